@@ -31,7 +31,7 @@ PAPER: dict[str, Recipe] = {
 }
 PAPER_DATASETS = ("cmnist", "imagenet", "ade20k", "coco")
 
-# %% ../nbs/training/01_recipes.ipynb #cb111987
+# %% ../nbs/training/01_recipes.ipynb #87cf22a0
 _NARROW: Recipe = {"width": 8, "features": 16, "initialisation": "calibrated", "quirks": "corrected"}
 _QUICK: Recipe = {"schedule": "trapezoid", "policy_lr_factor": 0.25, "beta1": 0.9, "beta2": 0.99, "clip": 1.0}
 _DIGITS = _NARROW | _QUICK | {"bins": 16, "lr": 6e-3, "easy_start": 0.25}
@@ -40,7 +40,7 @@ _IMAGENETTE: Recipe = {"width": 16, "features": 32, "bins": 16, "grid": 12, "siz
 _IMAGENETTE |= {"lr": 1.5e-3, "steps": 11_000, "easy_start": 0.25}
 
 LAPTOP: dict[str, Recipe] = {
-    "digits": _DIGITS | {"grid": 14, "steps": 1200, "batch_size": 32},
+    "digits": _DIGITS | {"grid": 14, "steps": 3000, "batch_size": 32},
     "digits_seg": _DIGITS | {"grid": 24, "steps": 2000, "batch_size": 16},
     "cmnist": _LARGER | {"easy_start": 0.25},
     "imagenet": _LARGER | {"size": 128},
@@ -91,7 +91,7 @@ _CLIPPED_AT_50 = {  # though the paper presents them as otherwise like their ref
     ("ade20k", "no_stopgrad_lambda001"),
 }
 
-# %% ../nbs/training/01_recipes.ipynb #6b9783a3
+# %% ../nbs/training/01_recipes.ipynb #ec326914
 def recipe(dataset: str, scale: str, policy: str, variant: str, quirks: str | None = None) -> Recipe:
     """The settings that differ from `Config`'s defaults."""
     if variant not in _WITHOUT_A_POLICY.get(policy, [variant]):
@@ -122,7 +122,7 @@ def _small(dataset: str, scale: str, variant: str) -> Recipe:
     settings = LAPTOP[dataset] | {"checkpoint_every": 200}
     if scale == "smoke":
         settings |= _SMOKE | {"checkpoint_every": 4} | ({"size": 32} if "size" in settings else {})
-    if variant == "phase1" or variant.startswith("policy_only"):
+    if variant.startswith(("phase1", "policy_only")) or (scale == "laptop" and variant.startswith("no_stopgrad")):
         settings |= {length: settings[length] // 2 for length in ("steps", "epochs") if settings.get(length)}
     return settings
 

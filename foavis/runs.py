@@ -7,7 +7,6 @@ __all__ = ['RUN_VERSION', 'Run']
 
 # %% ../nbs/training/15_runs.ipynb #7ed90cef
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from .config import Config
 from .errors import InputError
 from .files import make_folder, output_folder, write_json, write_text
 
-# %% ../nbs/training/15_runs.ipynb #4176bef6
+# %% ../nbs/training/15_runs.ipynb #95957292
 RUN_VERSION = 1
 
 
@@ -46,7 +45,10 @@ class Run:
         return pd.read_csv(self.folder / "log.csv")
 
     def read(self, name: str) -> dict[str, Any]:
-        return dict(json.loads((self.folder / name).read_bytes()))
+        content = dict(json.loads((path := self.folder / name).read_bytes()))
+        if content.get("version", 1) > RUN_VERSION:
+            raise InputError(f"{path} has format version {content['version']}, which needs a newer foavis.")
+        return content
 
     def write(self, name: str, content: dict[str, Any]) -> None:
         write_json(self.folder / name, {"version": RUN_VERSION, **content})
@@ -68,11 +70,3 @@ class Run:
             yield
         finally:
             lock.release()
-
-    def clear(self) -> None:
-        """Forget the training, so that it starts afresh."""
-        with self.claimed():
-            for name in ("metrics.json", "last.pt", "best.pt", "log.csv", "provenance.json"):
-                (self.folder / name).unlink(missing_ok=True)
-            for name in ("checkpoints", "tensorboard"):
-                shutil.rmtree(self.folder / name, ignore_errors=True)

@@ -81,7 +81,7 @@ def entropy_margin(log: pd.DataFrame) -> Estimate:
     margins = np.minimum(powers + 6, -1 - powers) - 0.001
     return Estimate({1: np.median(margins, keepdims=True)}, bounds=(margins.min(), margins.max()))
 
-# %% ../../nbs/app/20_evidence.ipynb #c5a75447
+# %% ../../nbs/app/20_evidence.ipynb #c4990c39
 def evidence(lab: Lab, part: str, term: Term) -> Estimate | None:
     """A term such as `amplitude of people`, or None if the study lacks what it takes."""
     if isinstance(term, Score):
@@ -96,7 +96,7 @@ def evidence(lab: Lab, part: str, term: Term) -> Estimate | None:
             return None
         return Estimate({1: saccade_figure(quantity, trials.undistorted, 1e9 + trials.images)}, len(set(trials.images)))
     if quantity == "margin":
-        member = lab.member(part, whose, data=False)
+        member = lab.member(part, whose, data=False, trained_here=True)
         return entropy_margin(member.run.log) if member else None
     if quantity in ("range", "jacobian"):
         return sharpness(lab, part, whose, "early" if quantity == "jacobian" else None)

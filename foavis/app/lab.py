@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LONG', 'Lab']
 
-# %% ../../nbs/app/18_lab.ipynb #006de832
+# %% ../../nbs/app/18_lab.ipynb #8d222873
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
@@ -16,18 +16,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..analysis.blank import CONTROLS
 from ..analysis.inside import Arrays, choose_examples, stages
 from ..analysis.reported import NATURAL, Score
 from ..analysis.rollouts import keep_gaze, keep_scores
 from .cache import cached, file_key
-from .cast import POOL, Cast, Member
+from .cast import POOL, Cast, Member, weights_key
+from .shipped import measurement_file
 from ..data.augmentation import Photographs
 from ..guides import convert, resized
 from ..heuristics import usual_glimpses
 from ..model import FoAViS, Trace
 from ..runtime import say, seeded_by_image
 
-# %% ../../nbs/app/18_lab.ipynb #051425b3
+# %% ../../nbs/app/18_lab.ipynb #1bdeb6e9
 LONG = 10
 
 
@@ -38,6 +40,9 @@ class Lab(Cast):
                 say(f"  {member.dataset}, {member.role.kind}, seed {member.role.seed}: {name}")
             return compute()
 
+        if (shipped := measurement_file(member.file, name)).is_file():
+            with np.load(shipped) as stored:
+                return dict(stored)
         label = f"{member.dataset}-{member.role.kind}-s{member.role.seed}-{name}"
         return cached(self.settings.folder / "cache", label, [file_key(member.file), depends], aloud)
 
@@ -51,7 +56,7 @@ class Lab(Cast):
         if policy.startswith("from_") or policy.endswith("_policy"):
             if not (donor := self.donor(part, policy, seed)):
                 return None
-            paths, key = self._donated(donor, part)[:, :glimpses], key + file_key(donor.file)
+            paths, key = self._donated(donor, part)[:, :glimpses], key + weights_key(donor.file)
 
         def roll(batch: Tensor, rows: slice) -> Trace:
             model: Callable[..., Trace] = self.model(member)
@@ -115,13 +120,14 @@ class Lab(Cast):
 
         return self.keep(f"guides-{part}", donor, key, compute)["paths"]
 
-    def sampled(self, member: Member, part: str | None = None) -> Arrays:
+    def sampled(self, member: Member, part: str | None = None, control: str | None = None) -> Arrays:
         """`keep_gaze` with sampled fixations: ten maps on its own pool, or three on another part's, at its own size."""
         part = part or member.role.part
         (images, key), glimpses = self.images(part, POOL), LONG + 1 if part == member.role.part else 4
 
         def compute() -> Arrays:
             model, data = self.model(member), images.data
+            model = CONTROLS[control](model, member.role.seed) if control else model
             if isinstance(data, Photographs):  # they can be read at any size, whereas a canvas must be stretched
                 data = replace(data, task=replace(data.task, size=model.task.size))
 
@@ -134,7 +140,7 @@ class Lab(Cast):
 
             return keep_gaze(replace(images, data=data).traces(roll, member.role.seed))
 
-        return self.keep(f"sampled-{part}", member, key, compute)
+        return self.keep(f"sampled-{control or part}".replace(" ", "_"), member, key, compute)
 
     def rivals(self, member: Member) -> list[tuple[str, Arrays]]:
         """What the next seed, and each other task's model, would choose along a model's own scanpaths."""

@@ -70,13 +70,11 @@ def train_together(configs: Sequence[Config]) -> None:
         finally:
             steps[-1] = 1
 
-# %% ../../nbs/app/15_study_training.ipynb #da6f4320
+# %% ../../nbs/app/15_study_training.ipynb #356536ed
 def train_quickstart(settings: StudySettings) -> dict[str, Run]:
     """The finished runs, by policy."""
     configs = settings.quickstart()
     for config in configs:
-        if settings.retrain:
-            Run.of(config).clear()
         announce(config, open_data(config))
     if missing := [config for config in configs if not Run.of(config).finished]:
         train_together(missing)
@@ -133,7 +131,7 @@ def describe_missing(missing: dict[Role, Config]) -> str:
         ]
     )
 
-# %% ../../nbs/app/15_study_training.ipynb #0f5a5ad0
+# %% ../../nbs/app/15_study_training.ipynb #35461df6
 def _starts_from(config: Config) -> Config | None:
     if not (named := init_recipe(config.init)):
         return None
@@ -144,7 +142,7 @@ def _starts_from(config: Config) -> Config | None:
 
 def train_missing(settings: StudySettings, roles: Sequence[Role]) -> None:
     configs = {role: settings.config(role, **settings.machine) for role in roles if not settings.released_as(role)}
-    missing = {role: config for role, config in configs.items() if settings.retrain or not Run.of(config).finished}
+    missing = {role: config for role, config in configs.items() if not settings.run(role).finished}
     if not missing:
         return say("Nothing is left to train.")
     say(describe_missing(missing))
@@ -157,8 +155,6 @@ def train_missing(settings: StudySettings, roles: Sequence[Role]) -> None:
         except NotFound as error:
             say(f"Leaving out {config.dataset}. {error}")
     waiting = [config for config in missing.values() if config.dataset in found]
-    for config in waiting if settings.retrain else []:
-        Run.of(config).clear()
 
     small = settings.plan.scale != "paper"
     while waiting:

@@ -7,7 +7,7 @@ __all__ = ['Row', 'CURVES', 'VARIANTS', 'cell', 'entry', 'side_by_side_table', '
            'score_curves', 'prior', 'agreement_curves', 'inhibition_curves', 'inhibition_visits', 'example_numbers',
            'training_curves', 'scanpath_sources', 'saccade_table']
 
-# %% ../../nbs/app/23_tabulating.ipynb #0d42ceb7
+# %% ../../nbs/app/23_tabulating.ipynb #4482f7d1
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -24,9 +24,9 @@ from ..analysis.saccades import Array, autocorrelation, distributions, uniform_s
 from .cast import POOL, Member
 from .evidence import agreements, score
 from .lab import Lab
-from .paper import Table, joined, some_of
+from .paper import Paper, Table, joined, some_of
 
-# %% ../../nbs/app/23_tabulating.ipynb #e84481e2
+# %% ../../nbs/app/23_tabulating.ipynb #684fa8df
 Row = Score | tuple[Score, Score]  # a score, or the difference of two
 
 
@@ -43,10 +43,10 @@ def entry(lab: Lab, row: str, part: str, metric: str, ours: Estimate | None, the
     return about | dict(zip(names, (*measured, *(theirs or (math.nan, math.nan, ""))), strict=True))
 
 
-def side_by_side_table(entries: Sequence[dict[str, Any]], digits: int = 1) -> Table:
-    some_of(sum(each["seeds"] for each in entries))
+def side_by_side_table(entries: pd.DataFrame, digits: int = 1) -> Table:
+    some_of(entries["seeds"].sum())
     cells: dict[str, dict[str, str]] = {}
-    for each in entries:
+    for each in entries.to_dict("records"):
         line = cells.setdefault(each["row"], {"": each["row"]})
         line[f"{each['dataset']} {each['metric']}, measured"] = cell(
             each["measured"], each["measured_std"], digits=digits
@@ -54,11 +54,11 @@ def side_by_side_table(entries: Sequence[dict[str, Any]], digits: int = 1) -> Ta
         line[f"{PARTS[each['part']]} {each['metric']}, reported"] = cell(
             each["reported"], each["reported_std"], each["reported_source"], digits
         )
-    return Table(pd.DataFrame(cells.values()).fillna(""), pd.DataFrame(entries))
+    return Table(pd.DataFrame(cells.values()).fillna(""), entries)
 
 
 def score_table(
-    lab: Lab,
+    paper: Paper,
     rows: Mapping[str, Row],
     parts: Sequence[str],
     tables: Sequence[str],
@@ -67,6 +67,12 @@ def score_table(
     digits: int = 1,
 ) -> Table:
     """Reported values are sought in `tables`. `pixels` adds the pixel accuracy of segmentation."""
+    return side_by_side_table(paper.numbers(lambda: _score_entries(paper, rows, parts, tables, pixels, seeds)), digits)
+
+
+def _score_entries(
+    lab: Lab, rows: Mapping[str, Row], parts: Sequence[str], tables: Sequence[str], pixels: bool, seeds: int
+) -> pd.DataFrame:
     entries = []
     for name, row in rows.items():
         terms = [(1.0, row)] if isinstance(row, Score) else [(1.0, row[0]), (-1.0, row[1])]
@@ -83,7 +89,7 @@ def score_table(
                 )
                 theirs = reported_sum(part, terms, tables, metric)
                 entries.append(entry(lab, name, part, heading, ours if ours and ours.by_seed else None, theirs))
-    return side_by_side_table(entries, digits)
+    return pd.DataFrame(entries)
 
 # %% ../../nbs/app/23_tabulating.ipynb #18e11dc6
 CURVES = {

@@ -26,7 +26,7 @@ from .sources import DataSet, Search, full_counts
 from .tables import match_classes
 from ..errors import InputError
 
-# %% ../../nbs/data/03_cmnist.ipynb #6f147e13
+# %% ../../nbs/data/03_cmnist.ipynb #9f4a9b31
 def placements(rng: random.Random, letters: int) -> tuple[list[int], list[tuple[int, int]]]:
     """Which five letters, and the (x, y) corners of the digit and then of each letter."""
     chosen = [rng.randint(0, letters - 1) for _ in range(5)]
@@ -51,9 +51,10 @@ class ClutteredMnist(Examples):
     def example(self, index: int, draw: int = 0, spread: float = 1.0) -> tuple[Pixels, int]:
         chosen, places = placements(random.Random(index + draw * len(self)), len(self.letters))
         corners, middle = np.array(places)[:, ::-1], (CMNIST.size - DIGIT) / 2
-        corners[0] = np.round(middle + spread * (corners[0] - middle))
+        corners[0] = np.round(middle + spread**1.7 * (corners[0] - middle))  # 6 pixels at first
         picture = np.zeros((CMNIST.size, CMNIST.size), np.uint8)
-        for piece, corner in zip([self.digits[index], *self.letters[chosen]], corners, strict=True):
+        shown = max(0, math.ceil(20 * spread - 15))  # the letters come last, one by one
+        for piece, corner in zip([self.digits[index], *self.letters[chosen[:shown]]], corners, strict=False):
             paste(picture, piece, corner)
         return picture, int(self.labels[index])
 

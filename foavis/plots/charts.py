@@ -21,7 +21,7 @@ from matplotlib.ticker import MaxNLocator
 from ..analysis.reported import MARKS
 from .panels import Picture
 
-# %% ../../nbs/plots/04_charts.ipynb #fed8e954
+# %% ../../nbs/plots/04_charts.ipynb #7f9920d1
 COLOURS = {
     **dict.fromkeys(("cmnist", "digits", "C-MNIST"), "#E69F00"),
     **dict.fromkeys(("imagenet", "imagenette", "ImageNet"), "#0072B2"),
@@ -39,6 +39,10 @@ CONDITIONS: Mapping[str, tuple[Any, str]] = {  # a line and a marker; any other 
     "seed 2": ("-.", "x"),
     "seed 3": ((0, (2, 1)), "+"),
     "mean of the seeds": ("-", "o"),
+    "as trained": ("-", "o"),
+    "blank filled": ("--", "x"),
+    "untrained head": ("-.", "D"),
+    "untrained head, blank filled": (":", "+"),
     "other seed": ("-", "o"),
     "other task": ("--", "s"),
     "chance": (":", ""),
