@@ -11,7 +11,7 @@ BIN := $(abspath $(VENV))/bin
 endif
 RUN := PATH="$(if $(BIN),$(BIN):)$$PATH"
 
-.PHONY: quickstart test setup lab export lint export-check slow-test release-check gpu-check
+.PHONY: quickstart test setup lab docs export lint export-check slow-test release-check ship publish gpu-check
 
 quickstart: $(READY)
 	$(RUN) papermill nbs/reproduce.ipynb --no-progress-bar -p study quickstart -p device "$(or $(DEVICE),cpu)" -p seed "$(SEED)" -p output_dir "$(OUTPUT_DIR)"
@@ -24,8 +24,12 @@ setup: $(READY)
 lab: $(READY)
 	$(RUN) jupyter lab nbs/index.ipynb
 
+docs: $(READY)
+	$(RUN) python tools/build_site.py
+
 # After editing a notebook: format it, strip its run counts, and regenerate foavis/.
 export: $(READY)
+	$(RUN) python tools/stamp_address.py
 	$(RUN) ruff format
 	$(RUN) nbdev_clean
 	$(RUN) nbdev_export
@@ -39,6 +43,7 @@ lint: $(READY)
 
 export-check: $(READY)
 	$(RUN) bash .ci/export-check
+	$(RUN) python tools/stamp_address.py --check
 
 # FOAVIS_SAMPLES may name a folder of real data: see docs/development.md.
 slow-test: $(READY)
@@ -47,6 +52,13 @@ slow-test: $(READY)
 release-check: $(READY)
 	@test -n "$(FOAVIS_SAMPLES)" || { echo "Set FOAVIS_SAMPLES: see docs/development.md."; exit 1; }
 	$(RUN) bash .ci/notebooks nbs/checks release
+
+# For maintainers: see docs/development.md.
+ship: $(READY)
+	$(RUN) python -c "import sys; from foavis.app.shipping import ship; ship(*sys.argv[1:])" "$(DATA_DIR)" "$(OUTPUT_DIR)"
+
+publish: $(READY)
+	$(RUN) python -c "import sys; from foavis.app.publishing import publish; publish(*sys.argv[1:])" "$(OUTPUT_DIR)"
 
 # For anyone with a GPU. DATA_DIR may hold real data. SCALE=smoke DEVICE=cpu tries the script itself.
 gpu-check: $(READY)

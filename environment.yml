@@ -7,5 +7,6 @@ dependencies:
   - python=3.11
   - make
   - pip
+  - quarto
   - pip:
       - -r requirements-dev.txt

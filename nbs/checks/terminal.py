@@ -3,12 +3,14 @@
 import os
 import pty
 import re
+import select
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -57,3 +59,13 @@ def stop_when(command, folder, condition, stop, meanwhile=lambda: None, stderr=s
     for each in left:
         each.kill()
     return len(family), left
+
+
+@contextmanager
+def offline():
+    """Variables that send all web requests to a port of our own. Fails if one arrives."""
+    with socket.create_server(("127.0.0.1", 0)) as trap:
+        proxy = f"http://127.0.0.1:{trap.getsockname()[1]}"
+        names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1"}
+        yield names | {name.upper(): value for name, value in names.items()}
+        assert not select.select([trap], [], [], 0)[0], "something tried to reach the network"
