@@ -31,7 +31,7 @@ PAPER: dict[str, Recipe] = {
 }
 PAPER_DATASETS = ("cmnist", "imagenet", "ade20k", "coco")
 
-# %% ../nbs/training/01_recipes.ipynb #87cf22a0
+# %% ../nbs/training/01_recipes.ipynb #e3d35932
 _NARROW: Recipe = {"width": 8, "features": 16, "initialisation": "calibrated", "quirks": "corrected"}
 _QUICK: Recipe = {"schedule": "trapezoid", "policy_lr_factor": 0.25, "beta1": 0.9, "beta2": 0.99, "clip": 1.0}
 _DIGITS = _NARROW | _QUICK | {"bins": 16, "lr": 6e-3, "easy_start": 0.25}
@@ -41,7 +41,7 @@ _IMAGENETTE |= {"lr": 1.5e-3, "steps": 11_000, "easy_start": 0.25}
 
 LAPTOP: dict[str, Recipe] = {
     "digits": _DIGITS | {"grid": 14, "steps": 3000, "batch_size": 32},
-    "digits_seg": _DIGITS | {"grid": 24, "steps": 2000, "batch_size": 16},
+    "digits_seg": _DIGITS | {"grid": 24, "steps": 3200, "batch_size": 16},
     "cmnist": _LARGER | {"easy_start": 0.25},
     "imagenet": _LARGER | {"size": 128},
     "imagenette": _LARGER | _IMAGENETTE,

@@ -13,6 +13,7 @@ PUBLIC = {  # each name, and its public members
     "foavis:Trainer": "step fit",
     "foavis.app.looking:Look": "fixations policy_maps observers top classes label_map save",
     "foavis.model:FoAViS": "forward start step",
+    "foavis.architecture:Task": "normalise",
     "foavis.model:Trace": "",
     "foavis.policy:State": "hidden",
     "foavis.policy:Decision": "",
@@ -33,7 +34,7 @@ def declaration(name: str, thing: Any) -> str:
     signature = inspect.signature(thing)
     parameters = [str(each) for each in signature.parameters.values() if each.name != "self"]
     result = "" if inspect.isclass(thing) else f" -> {inspect.formatannotation(signature.return_annotation)}"
-    inside = "".join(f"\n    {each}," for each in parameters) + "\n" if len(parameters) > 2 else ", ".join(parameters)
+    inside = "".join(f"\n    {each}," for each in parameters) + "\n" if len(parameters) > 1 else ", ".join(parameters)
     return re.sub(r"\b(?:\w+\.)+(?=[A-Za-z])", "", f"{name}({inside}){result}")
 
 

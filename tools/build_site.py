@@ -35,6 +35,7 @@ PARTS = {
     ],
 }
 CHAPTERS = {part: [path for each in patterns for path in sorted(Path().glob(each))] for part, patterns in PARTS.items()}
+TITLES = {Path("nbs/index.ipynb"): "# A tour", Path("README.md"): "# Getting started"}
 PAGES = [Path("nbs/index.ipynb"), *(path for paths in CHAPTERS.values() for path in paths)]
 
 
@@ -80,12 +81,14 @@ def for_readers(page: Path, book: Path) -> str:
 def assemble(book: Path) -> None:
     for page in PAGES:
         text = for_readers(page, book) if page.suffix == ".ipynb" else relinked(page.read_text("utf-8"), page, book)
+        text = text.replace("# foavis", TITLES[page], 1) if page in TITLES else text
         (book / place(page)).parent.mkdir(parents=True, exist_ok=True)
         (book / place(page)).write_text(text, "utf-8")
     (book / "api.md").write_text(api_page(), "utf-8")
     parts = [{"part": part, "chapters": [place(path).as_posix() for path in paths]} for part, paths in CHAPTERS.items()]
     about = {"title": "foavis", "chapters": ["index.ipynb", *parts, "api.md"], "sidebar": {"collapse-level": 1}}
     style = ".cell-output-display :is(td, th) { font-size: 13px } .cell-output-display img { max-width: 100% }"
+    style += " pre { font-size: 12.5px !important }"
     settings = {
         "project": {"type": "book", "resources": ["files/**"]},
         "book": about | ({"repo-url": address()} if address() else {}),
@@ -95,6 +98,7 @@ def assemble(book: Path) -> None:
             "html": {
                 "theme": "default",  # with MathML, no page needs another server
                 "html-math-method": "mathml",
+                "code-overflow": "wrap",
                 "grid": {"body-width": "1000px"},
                 "include-in-header": {"text": f"<style>{style}</style>"},
             }
