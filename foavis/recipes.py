@@ -31,13 +31,15 @@ PAPER: dict[str, Recipe] = {
 }
 PAPER_DATASETS = ("cmnist", "imagenet", "ade20k", "coco")
 
-# %% ../nbs/training/01_recipes.ipynb #e3d35932
+# %% ../nbs/training/01_recipes.ipynb #96727790
 _NARROW: Recipe = {"width": 8, "features": 16, "initialisation": "calibrated", "quirks": "corrected"}
 _QUICK: Recipe = {"schedule": "trapezoid", "policy_lr_factor": 0.25, "beta1": 0.9, "beta2": 0.99, "clip": 1.0}
 _DIGITS = _NARROW | _QUICK | {"bins": 16, "lr": 6e-3, "easy_start": 0.25}
 _LARGER = _NARROW | _QUICK | {"bins": 32, "grid": 16, "batch_size": 16, "lr": 3e-3, "steps": 2400}
 _IMAGENETTE: Recipe = {"width": 16, "features": 32, "bins": 16, "grid": 12, "size": 48}
 _IMAGENETTE |= {"lr": 1.5e-3, "steps": 11_000, "easy_start": 0.25}
+_CAMVID: Recipe = {"features": 24, "bins": 24, "grid": 24, "size": 96}
+_CAMVID |= {"batch_size": 8, "steps": 4000, "easy_start": 0.25}
 
 LAPTOP: dict[str, Recipe] = {
     "digits": _DIGITS | {"grid": 14, "steps": 3000, "batch_size": 32},
@@ -45,7 +47,7 @@ LAPTOP: dict[str, Recipe] = {
     "cmnist": _LARGER | {"easy_start": 0.25},
     "imagenet": _LARGER | {"size": 128},
     "imagenette": _LARGER | _IMAGENETTE,
-    "camvid": _LARGER | {"size": 128, "steps": 1050},
+    "camvid": _LARGER | _CAMVID,
     "ade20k": _LARGER | {"size": 96, "epochs": 10},
     "coco": _LARGER | {"size": 96, "epochs": 10},
     "folder": _LARGER | {"size": 128, "epochs": 100},
