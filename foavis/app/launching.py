@@ -16,7 +16,7 @@ from ..runs import Run
 from ..runtime import pick_device, say
 from ..schedule import Schedule
 
-# %% ../../nbs/app/01_launching.ipynb #85649793
+# %% ../../nbs/app/01_launching.ipynb #53b9b669
 def train(config: Config) -> Run:
     """The run. It is finished unless it went to SLURM."""
     if config.cluster != "slurm":
@@ -44,6 +44,8 @@ def announce(config: Config, data: Data) -> None:
         f"{steps:,} steps of {config.batch_size} images, on {device}{f' x {config.gpus}' * (config.gpus > 1)}.\n"
         f"Data from {data.place}: {data.describe()}."
     )
+    if (config.dataset, config.scale) == ("cmnist", "laptop"):
+        say("cmnist needs a GPU: no laptop recipe that we tried learns it. Its small twin is -p dataset digits.")
 
 
 def summarise(run: Run) -> None:
