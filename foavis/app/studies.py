@@ -82,7 +82,7 @@ STUDIES = {
     "smoke": Study("smoke", _SMALL, limit=24),
 }
 
-# %% ../../nbs/app/04_studies.ipynb #a5f46d05
+# %% ../../nbs/app/04_studies.ipynb #587f61b2
 RETRAINED = "retrained.json"  # marks an output folder
 QUICKSTART_STEPS = 1200
 
@@ -90,7 +90,7 @@ QUICKSTART_STEPS = 1200
 class PaperSettings(RunSettings):
     """What the results of a study depend on, and where they lie."""
 
-    study: Literal["laptop", "released", "paper", "smoke"] = "smoke"
+    study: Literal["laptop", "released", "paper", "smoke"] = "laptop"
     only: str | list[str] | None = None
     limit: PositiveInt | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
