@@ -43,7 +43,7 @@ class Task:
         mean, std = images.new_tensor([self.mean, self.std])[..., None, None].unbind()
         return images * std + mean
 
-# %% ../nbs/model/00_architecture.ipynb #bfa0a4c9
+# %% ../nbs/model/00_architecture.ipynb #d4a0350d
 @dataclass(frozen=True)
 class Architecture:
     """All that is needed to build a model."""
@@ -58,16 +58,19 @@ class Architecture:
     stop_gradient: bool = True  # keep the policy's gradient out of the memory and the backbone
     sensor: str = "log_polar"  # or your own, as module:Class
     memory: str = "lstm"  # likewise
+    policy_head: str = "map"  # likewise
+    system: str = "foavis"  # or an earlier model: see systems/
+    glimpses: int = 4  # in a rollout, unless it asks for another number
 
     @property
     def own_parts(self) -> dict[str, str]:
         """The parts that come from the user's code."""
-        return {kind: name for kind, name in {"sensor": self.sensor, "memory": self.memory}.items() if ":" in name}
+        return {kind: name for kind in ("sensor", "memory", "policy_head") if ":" in (name := getattr(self, kind))}
 
     def __post_init__(self) -> None:
         # The backbone halves a glimpse three times, and then still needs several positions to normalise over.
-        if self.bins < 16 or self.bins % 8:
+        if self.system == "foavis" and (self.bins < 16 or self.bins % 8):
             raise ValueError(f"bins must be a multiple of 8 and at least 16, not {self.bins}.")
-        for name, least in {"width": 1, "features": 1, "grid": 2, "policy_layers": 0}.items():
+        for name, least in {"width": 1, "features": 1, "bins": 4, "grid": 2, "policy_layers": 0, "glimpses": 1}.items():
             if getattr(self, name) < least:
                 raise ValueError(f"{name} must be at least {least}, not {getattr(self, name)}.")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fraction', 'IDENTITY_VERSION', 'IDENTITY', 'Machine', 'Config', 'init_recipe']
 
-# %% ../nbs/training/02_config.ipynb #cd815fb6
+# %% ../nbs/training/02_config.ipynb #4cfb631c
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,6 +20,7 @@ from .files import data_folder, fingerprint
 from .loading import architecture_of
 from .model import named_parts
 from .objective import Method
+from .parts import SWAPS, find_system
 from .recipes import LAPTOP, PAPER_DATASETS, Variant, recipe
 from .settings import Glimpses, Seed, Settings, Weight
 
@@ -38,7 +39,7 @@ class Machine(Settings):
     job_minutes: PositiveInt = 1440  # after which a job is queued again
     slurm_options: Annotated[str, Field(pattern=r"^([a-z][a-z_-]*=\S+ *)*$")] = ""  # such as "account=lab mem=64G"
 
-# %% ../nbs/training/02_config.ipynb #a4ae998f
+# %% ../nbs/training/02_config.ipynb #70a99699
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -51,6 +52,7 @@ class Config(DataSettings, Machine):
     seed: Seed = 1
 
     # The model
+    system: str = "foavis"  # or an earlier model: see systems/
     width: Annotated[int, Field(ge=1, le=256)] = 64
     features: Annotated[int, Field(ge=1, le=512)] = 128
     bins: Annotated[int, Field(le=256)] = 64
@@ -59,6 +61,7 @@ class Config(DataSettings, Machine):
     stop_gradient: bool = True
     sensor: str = "log_polar"  # or module:Class
     memory: str = "lstm"  # likewise
+    policy_head: str = "map"  # likewise
     init: str = "scratch"  # or the model to start from: see training/pretrained
     initialisation: Literal["default", "calibrated"] = "default"  # of the weights that `init` does not give
     frozen: bool = False  # train the policy head alone
@@ -97,7 +100,7 @@ class Config(DataSettings, Machine):
     @model_validator(mode="before")
     @classmethod
     def _follow_recipe(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return _with_recipe(_with_full_paths(given))
+        return _with_recipe(_with_full_paths(_with_named_parts(given)))
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -105,8 +108,12 @@ class Config(DataSettings, Machine):
         if self.architecture_for(task).policy == "learned" and self.glimpses < 2:
             raise ValueError("glimpses must be at least 2 to train a policy: one glimpse leaves nothing to choose.")
         named_parts(self.architecture_for(task))
-        if self.policy == "passive" and self.architecture_for(task).own_parts:
+        if self.policy == "passive" and (self.sensor, self.memory) != ("log_polar", "lstm"):
             raise ValueError("A passive model has no sensor or memory to replace.")
+        if self.policy != "learned" and self.policy_head != "map":
+            raise ValueError(f"A {self.policy} model has no policy_head to replace.")
+        if self.system != "foavis":
+            _check_system(self)
         if self.frozen and (self.policy != "learned" or self.easy_start):
             raise ValueError("frozen trains the policy alone, so it needs the learned policy and an easy_start of 0.")
         if group == 1 or (group and self.batch_size % group):
@@ -120,8 +127,8 @@ class Config(DataSettings, Machine):
         return self
 
     def architecture_for(self, task: Task) -> Architecture:
-        sizes = self.width, self.features, self.bins, self.grid
-        return Architecture(task, *sizes, self.policy, self.policy_layers, self.stop_gradient, self.sensor, self.memory)
+        names = {field.name for field in fields(Architecture)} - ({"glimpses"} if self.system == "foavis" else set())
+        return Architecture(task, **self.model_dump(include=names))
 
     @property
     def architecture(self) -> Architecture:
@@ -139,7 +146,8 @@ class Config(DataSettings, Machine):
     @property
     def name(self) -> str:
         """The run's folder: the same for the same identity, and different for any other."""
-        words = [self.dataset, self.scale, self.policy, *[self.variant] * (self.variant != "default"), f"s{self.seed}"]
+        words = [self.dataset, self.scale, *[self.system] * (self.system != "foavis"), self.policy]
+        words += [*[self.variant] * (self.variant != "default"), f"s{self.seed}"]
         changed = self.identity(exclude_defaults=True)  # so that a new setting renames nothing
         return "-".join(
             [*words, *[f"trial{self.max_steps}"] * bool(self.max_steps), fingerprint([IDENTITY_VERSION, changed])]
@@ -153,21 +161,38 @@ IDENTITY = (
     *("glimpses", "policy_weight", "supervision", "reward", "scaling", "baseline", "entropy_target", "reward_group"),
     *("batch_size", "lr", "policy_lr_factor", "beta1", "beta2", "weight_decay", "clip", "precision"),
     *("steps", "epochs", "epoch_steps", "schedule", "warmup", "flat_epochs", "halve_every", "easy_start", "max_steps"),
-    *("sensor", "memory"),
+    *("sensor", "memory", "policy_head", "system"),
 )
 
-# %% ../nbs/training/02_config.ipynb #707f8c27
+# %% ../nbs/training/02_config.ipynb #ab6aa227
+_ONLY_FOAVIS = {"sensor", "memory", "policy_head", "policy_layers", "stop_gradient", "initialisation", "frozen", "gpus"}
+_ONLY_FOAVIS |= {"supervision", "reward", "scaling", "baseline", "entropy_target", "reward_group", "recompute"}
+
+
+def _check_system(config: Config) -> None:
+    name, kind = config.system, find_system(config.system).kind
+    if config.scale == "paper" or config.policy == "passive":
+        raise ValueError(f"The system {name} has no {'paper scale' if config.scale == 'paper' else 'passive form'}.")
+    if changed := config.model_dump(include=_ONLY_FOAVIS, exclude_defaults=True):
+        raise ValueError(f"{next(iter(changed))} is a setting of FoAViS, and not of the system {name}.")
+    if config.dataset != "folder" and DATASETS[config.dataset].task.kind != kind:
+        suited = "digits" if kind == "classification" else "digits_seg"
+        raise ValueError(
+            f"The system {name} does {kind}, and {config.dataset} is not for that. Try -p dataset {suited}."
+        )
+
+# %% ../nbs/training/02_config.ipynb #b88b6397
 def _with_recipe(given: dict[str, Any]) -> dict[str, Any]:
     dataset = str(given.get("dataset", "digits")).removesuffix("_stuff")
+    system = str(given.get("system", "foavis"))
     scale, device = given.get("scale", "auto"), str(given.get("device", "auto"))
     if scale == "auto":
         gpu = device.startswith(("auto", "cuda")) and (given.get("cluster") == "slurm" or torch.cuda.is_available())
-        scale = "paper" if gpu and dataset in PAPER_DATASETS else "laptop"
+        scale = "paper" if gpu and dataset in PAPER_DATASETS and system == "foavis" else "laptop"
     if dataset not in LAPTOP:
         return given | {"scale": scale}  # and the field says what is wrong with it
-    settings = recipe(
-        dataset, scale, str(given.get("policy", "learned")), str(given.get("variant", "default")), given.get("quirks")
-    )
+    policy, variant = str(given.get("policy", "learned")), str(given.get("variant", "default"))
+    settings = recipe(dataset, scale, policy, variant, given.get("quirks"), system)
     if "steps" in given or "epochs" in given:
         settings |= {"steps": None, "epochs": None}
     elif "max_steps" in given and settings.get("steps"):  # a trial gets its steps, however small the folder
@@ -191,6 +216,12 @@ def init_recipe(init: str) -> dict[str, Any] | None:
     dataset, _, policy = init.rpartition("_")
     known = dataset in DATASETS and policy in ("learned", "random", "passive")
     return {"dataset": dataset, "policy": policy} if known else None
+
+
+def _with_named_parts(given: dict[str, Any]) -> dict[str, Any]:
+    """In Python, a part may be given as its class."""
+    parts = {kind: part for kind in SWAPS if isinstance(part := given.get(kind), type)}
+    return given | {kind: f"{part.__module__}:{part.__name__}" for kind, part in parts.items()}
 
 
 def _with_full_paths(given: dict[str, Any]) -> dict[str, Any]:

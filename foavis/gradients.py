@@ -21,7 +21,7 @@ from .objective import Objective
 from .runtime import seeded_by_image
 from .speed.layers import compile_parts
 
-# %% ../nbs/training/20_gradients.ipynb #771a943e
+# %% ../nbs/training/20_gradients.ipynb #a108a53f
 @dataclass(frozen=True)
 class Outcome:
     """A row for each image."""
@@ -65,7 +65,7 @@ class Backward:
             return trace, loss, Outcome.of(trace, errors)
 
         whole = advantages = None
-        decides = self.model.architecture.policy == "learned" and rollout["glimpses"] > 1
+        decides = self.model.architecture.policy == "learned" and self.model.reinforced and rollout["glimpses"] > 1
         if scouts := decides and len(pieces) > 1:
             with torch.no_grad():
                 whole = self._gather([roll(self.model, piece)[2] for piece in pieces], total)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PolicySource', 'resized', 'convert', 'Guide', 'choose_guide']
 
-# %% ../nbs/training/24_guides.ipynb #ca149f38
+# %% ../nbs/training/24_guides.ipynb #83400a5d
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,9 +15,9 @@ from torch import Tensor
 from .architecture import Task
 from .checkpoints import model_with_weights
 from .errors import InputError, suggest
-from .heuristics import NAMES, named_policy, names_a_policy, usual_glimpses
+from .heuristics import NAMES, names_a_policy, usual_glimpses
 from .loading import known_models, load
-from .model import FoAViS, Model, Trace
+from .model import Model, Trace
 from .policy import Policy
 
 # %% ../nbs/training/24_guides.ipynb #646e9a47
@@ -38,7 +38,7 @@ def convert(images: Tensor, source: Task, target: Task) -> Tensor:
         plain = (plain * plain.new_tensor([0.299, 0.587, 0.114])[:, None, None]).sum(1, keepdim=True)
     return target.normalise(plain)
 
-# %% ../nbs/training/24_guides.ipynb #fd539be7
+# %% ../nbs/training/24_guides.ipynb #69422609
 PolicySource = str | Path | Policy | Model | None
 
 
@@ -59,7 +59,7 @@ class Guide:
             ours = self.model(images, fixations=theirs.fixations.round(decimals=4), judged=False)  # as the paper rounds
             return replace(theirs, fixations=ours.fixations, logits=ours.logits)
         rollout = {"glimpses": self.glimpses, "policy": self.policy, "sample": self.sample, "start": start}
-        trace: Trace = self.model(images, **(rollout if isinstance(self.model, FoAViS) else {}))
+        trace: Trace = self.model(images, **(rollout if self.glimpses else {}))
         return trace
 
 
@@ -71,14 +71,14 @@ def choose_guide(
     loader: Callable[[str | Path], Model] = load,
 ) -> Guide:
     """`policy` is None for the model's own, a name, an object with the policy protocol, or another model."""
-    glimpses = glimpses or usual_glimpses(policy)
-    if not isinstance(model, FoAViS):
+    glimpses = glimpses or usual_glimpses(policy, model.architecture.glimpses)
+    if model.architecture.policy == "passive":
         if policy is not None:
             raise InputError("A passive model takes no glimpses, so it cannot follow a policy.")
         return Guide(model, glimpses=0)
     policy = model.architecture.policy if policy is None else policy
     if isinstance(policy, str) and names_a_policy(policy):
-        policy = named_policy(policy, glimpses, model.task_head, model.policy_head)
+        policy = model.policy_named(policy, glimpses)
     elif isinstance(policy, str | Path):
         if str(policy) not in known_models() and not Path(policy).expanduser().exists():
             choices = suggest(str(policy), [*NAMES, *known_models()])

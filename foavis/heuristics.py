@@ -21,7 +21,7 @@ from .heads import ClassificationHead, SegmentationHead
 from .parts import find_part, names_a_class
 from .policy import Decision, LearnedPolicy, Policy, RandomPolicy, State, cell_to_fixation, pick
 
-# %% ../nbs/model/08_heuristics.ipynb #5d628221
+# %% ../nbs/model/08_heuristics.ipynb #2c97dccb
 Points = tuple[tuple[float, float], ...]
 _TRIANGLE = ((0.0, 0.65), (-0.563, -0.325), (0.563, -0.325))
 _PENTAGON = ((0.0, 0.65), (-0.618, 0.201), (-0.382, -0.526), (0.382, -0.526), (0.618, 0.201))
@@ -42,9 +42,9 @@ class FixedPath:
         return Decision(state.fixations.new_tensor(self.points[taken - 1]).expand(images, 2))
 
 
-def usual_glimpses(policy: object) -> int:
-    """Four, unless the policy is a fixed path of another length."""
-    return next(iter(PATHS[policy])) if isinstance(policy, str) and policy in PATHS else 4
+def usual_glimpses(policy: object, own: int = 4) -> int:
+    """The model's own number, unless the policy is a fixed path."""
+    return next(iter(PATHS[policy])) if isinstance(policy, str) and policy in PATHS else own
 
 # %% ../nbs/model/08_heuristics.ipynb #acfd3c1a
 def saliency(head: ClassificationHead, state: State) -> Tensor:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from .model import FoAViS, Model
 
-# %% ../nbs/training/10_initialisation.ipynb #bd37f8b8
+# %% ../nbs/training/10_initialisation.ipynb #1ba5a8c5
 def output_of(layer: nn.Module, model: Model, images: Tensor) -> Tensor:
     """What a layer gives at the model's first glimpse."""
     outputs: list[Tensor] = []
@@ -40,7 +40,7 @@ def calibrate(model: Model, images: Tensor, trained: Collection[str] = ()) -> No
     for layer in [layer for name, layer in layers.items() if name.startswith("policy_head.")][-1:]:
         layer.weight.zero_()
 
-    memory = [layer for name, layer in layers.items() if name.startswith("memory.")]
+    memory = [layer for name, layer in layers.items() if name.startswith("memory.") and isinstance(layer, nn.Conv2d)]
     task_head = [layer for name, layer in layers.items() if name.startswith(model.task.kind)]
     head = [layer for layer in task_head if isinstance(layer, nn.Conv2d) and layer.kernel_size == (3, 3)]
     for layer in [*memory, *head]:

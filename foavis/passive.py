@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['Passive', 'build_model']
 
-# %% ../nbs/model/07_passive.ipynb #cae8ea6a
+# %% ../nbs/model/07_passive.ipynb #bed23c38
 import torch.nn.functional as F
 from torch import Tensor
 
 from .architecture import Architecture
 from .model import FoAViS, Model, Trace
+from .parts import find_system
 
-# %% ../nbs/model/07_passive.ipynb #cadf9b7b
+# %% ../nbs/model/07_passive.ipynb #0946094e
 class Passive(Model):
     """Sees the whole image once, with as many pixels as four glimpses."""
 
@@ -21,6 +22,9 @@ class Passive(Model):
         small: Tensor = F.interpolate(images, size=2 * self.architecture.bins, mode="bilinear", antialias=True)
         return small
 
+    def views(self, images: Tensor, fixations: Tensor) -> Tensor:
+        return self.shrink(images)
+
     def forward(self, images: Tensor) -> Trace:
         self.check_images(images)
         logits = self.task_head(self.backbone(self.shrink(images)))
@@ -28,5 +32,7 @@ class Passive(Model):
 
 
 def build_model(architecture: Architecture) -> Model:
-    """An untrained model: passive or foveated, as the architecture says."""
-    return Passive(architecture) if architecture.policy == "passive" else FoAViS(architecture)
+    """An untrained model: passive, foveated, or one of the earlier systems, as the architecture says."""
+    ours = Passive if architecture.policy == "passive" else FoAViS
+    model: Model = (ours if architecture.system == "foavis" else find_system(architecture.system))(architecture)
+    return model

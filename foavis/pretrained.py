@@ -19,7 +19,7 @@ from .model import Model
 from .released import RELEASED
 from .runs import Run
 
-# %% ../nbs/training/14_pretrained.ipynb #e48e4dc4
+# %% ../nbs/training/14_pretrained.ipynb #a7ca9c98
 _SHARED = {"data_dir", "output_dir", "device", "download", "scale", "workers", "micro_batch"}
 _SAME_DATA = {"source", "splits", "columns", "mask_ids", "size", "width", "features", "bins", "grid", "max_steps"}
 
@@ -33,7 +33,7 @@ def starting_point(config: Config) -> Path | Config | None:
 
     dataset, policy, inherited = named["dataset"], named["policy"], set(_SHARED)
     if dataset == config.dataset:
-        inherited |= {"source"} if config.scale == "paper" else _SAME_DATA | {"sensor", "memory"}
+        inherited |= {"source"} if config.scale == "paper" else _SAME_DATA | {"system", "sensor", "memory"}
     settings = config.model_dump(include=inherited)
     settings.update(dataset=dataset, policy=policy)
     earlier = Config(**settings)

@@ -40,7 +40,7 @@ from .runtime import say, seeded
 from .schedule import Schedule
 from .speed.layers import tune
 
-# %% ../nbs/training/21_trainer.ipynb #4578a847
+# %% ../nbs/training/21_trainer.ipynb #dc17bb99
 class Trainer:
     """Trains the model of a config. `data` may be a `datasets.Dataset`, or a mapping of them by split."""
 
@@ -55,7 +55,7 @@ class Trainer:
         self.hardware = Hardware.of(config, task)
         with seeded(config.seed):
             self.model = tune(build_model(config.architecture_for(task)), config.recompute).to(self.hardware.device)
-        self.objective = Objective(task, config.method)
+        self.objective: Objective = (self.model.objective or Objective)(task, config.method)
 
         weights = dict(self.model.named_parameters())
         policy = [weights.pop(name) for name in list(weights) if name.startswith("policy_head.")]
@@ -181,7 +181,9 @@ class Trainer:
         config = self.config
         trained = set(self.model.architecture.own_parts)  # these keep the starting weights that their author chose
         if self.init:
-            source = load(self.init, allow_import=config.allow_import or [config.sensor, config.memory])
+            source = load(
+                self.init, allow_import=config.allow_import or [config.sensor, config.memory, config.policy_head]
+            )
             fresh = carry_over(source, self.model, new_policy=config.frozen)
             trained |= dict(self.model.named_children()).keys() - {name.split(".")[0] for name in fresh}
             if self.hardware.team.leads:

@@ -19,6 +19,7 @@ PUBLIC = {  # each name, and its public members
     "foavis.policy:Decision": "",
     "foavis.policy:pick": "",
     "foavis.policy:Policy": "choose",
+    "foavis.policy:LearnedPolicy": "forward",
     "foavis.foveation:Sensor": "glimpse backproject",
     "foavis.memory:Memory": "start update",
 }

@@ -29,6 +29,7 @@ PARTS = {
     "Training": ["nbs/training/*.ipynb", "nbs/speed/*.ipynb"],
     "Analysis": ["nbs/analysis/*.ipynb"],
     "The paper's results": ["docs/findings.md", "nbs/paper/*.ipynb"],
+    "The earlier systems": ["docs/systems.md", "nbs/systems/*.ipynb"],
     "Guides": ["README.md", *(f"docs/{name}.md" for name in GUIDES.split()), "CONTRIBUTING.md", "data/README.md"],
     "Run notebooks": [
         f"nbs/{name}.ipynb" for name in "download train evaluate predict reproduce compare_gaze benchmark".split()

@@ -30,7 +30,7 @@ from ..model import FoAViS
 from ..runtime import pick_device, say
 from ..settings import RunSettings, Seed
 
-# %% ../../nbs/app/28_comparing.ipynb #54628272
+# %% ../../nbs/app/28_comparing.ipynb #d877c9be
 class CompareSettings(RunSettings):
     model: str | list[str] = "imagenette"
     policy: str | list[str] = "own"
@@ -70,6 +70,8 @@ def open_observers(settings: CompareSettings) -> tuple[dict[str, Observer], list
     for source, name in zip(models, short if len(set(short)) == len(short) else models, strict=True):
         files.append(find_model(source, settings.data_dir).resolve())
         model = load_aloud(files[-1], settings.allow_import).to(device)
+        if model.architecture.system != "foavis":
+            raise InputError(f"{source} is a {model.architecture.system} model, which has no policy maps to score.")
         if not isinstance(model, FoAViS):
             raise InputError(f"{source} is a passive model, which makes no fixations.")
         for policy in (model.architecture.policy if each == "own" else each for each in _listed(settings.policy)):

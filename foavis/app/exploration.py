@@ -18,11 +18,13 @@ from ..model import FoAViS, Model
 from ..policy import Decision, State
 from ..runtime import seeded_by_image
 
-# %% ../../nbs/app/33_exploration.ipynb #47448392
+# %% ../../nbs/app/33_exploration.ipynb #8a87f3a0
 MOST_GLIMPSES = 64
 
 
 def foveated(model: Model) -> FoAViS:
+    if model.architecture.system != "foavis":
+        raise InputError(f"The explorer shows FoAViS's memory and maps, which {model.architecture.system} lacks.")
     if not isinstance(model, FoAViS):
         raise InputError("A passive model takes no glimpses, so there is nothing to explore.")
     return model

@@ -16,7 +16,7 @@ from ..runs import Run
 from ..runtime import pick_device, say
 from ..schedule import Schedule
 
-# %% ../../nbs/app/01_launching.ipynb #53b9b669
+# %% ../../nbs/app/01_launching.ipynb #d0593788
 def train(config: Config) -> Run:
     """The run. It is finished unless it went to SLURM."""
     if config.cluster != "slurm":
@@ -37,7 +37,8 @@ def train(config: Config) -> Run:
 def announce(config: Config, data: Data) -> None:
     run, steps = Run.of(config), Schedule.of(config, len(data.training)).last_step
     state = "Already trained" if run.finished else "Continuing" if (run.folder / "last.pt").exists() else "Training"
-    variant = "" if config.variant == "default" else f", {config.variant}"
+    changed = config.model_dump(include={"variant", "system", "sensor", "memory", "policy_head"}, exclude_defaults=True)
+    variant = "".join(f", {value}" for value in changed.values())
     device = "SLURM" if config.cluster == "slurm" else pick_device(config.device)
     say(
         f"{state}: {config.dataset} at {config.scale} scale, {config.policy} policy{variant}, seed {config.seed}, "

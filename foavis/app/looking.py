@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['UNSEEN', 'Look', 'Viewing', 'look']
 
-# %% ../../nbs/app/02_looking.ipynb #4a7a81d6
+# %% ../../nbs/app/02_looking.ipynb #bc9fd055
 import io
 import os
 from collections.abc import Sequence
@@ -28,8 +28,7 @@ from ..files import atomic
 from ..guides import Guide, PolicySource, choose_guide
 from ..loading import load
 from ..metrics import answers
-from ..model import FoAViS, Model, Trace
-from ..passive import Passive
+from ..model import Model, Trace
 from ..plots.panels import Picture
 from ..plots.scanpaths import draw_rollout
 from ..runtime import seeded, seeded_by_image
@@ -115,7 +114,7 @@ class Look:
         top = [(name, round(share, 2)) for name, share in self.top(3)]
         return f"Look(top={top}, fixations={self.fixations.round(1).tolist()})"
 
-# %% ../../nbs/app/02_looking.ipynb #452a9eef
+# %% ../../nbs/app/02_looking.ipynb #fff1a034
 class Viewing(Settings):
     glimpses: Glimpses | None = None
     sample: bool | None = None
@@ -127,7 +126,7 @@ class Viewing(Settings):
 
     def guide(self, model: Model, policy: PolicySource, loader: Any = load) -> Guide:
         glimpses = self.glimpses
-        if not isinstance(model, FoAViS) and not (self.start is None and self.fixations is None):
+        if model.architecture.policy == "passive" and not (self.start is None and self.fixations is None):
             raise InputError("A passive model takes no glimpses, so it cannot be given a start or fixations.")
         if self.start is not None and len(read_points(self.start, (1, 1))) > 1:
             raise InputError("start is one point. Give a whole path as fixations.")
@@ -159,11 +158,7 @@ class Viewing(Settings):
         for repeat in range(self.repeats):
             with seeded(self.seed, number, repeat, device=model.device), seeded_by_image([self.seed, number], [repeat]):
                 trace = guide(images, start) if path is None else model(images, fixations=path[None])
-            if isinstance(model, Passive):
-                seen = model.shrink(images)
-            else:
-                assert isinstance(model, FoAViS)
-                seen = torch.cat([model.sensor.glimpse(images, fixation) for fixation in trace.fixations.unbind(1)])
+            seen = model.views(images, trace.fixations)
             observers.append(Look(picture, frame, task, trace, task.denormalise(seen), title))
         return replace(observers[0], others=observers[1:])
 

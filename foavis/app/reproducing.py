@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fetch_inputs', 'run_notebooks', 'afresh', 'reproduce']
 
-# %% ../../nbs/app/25_reproducing.ipynb #b1bcfae9
+# %% ../../nbs/app/25_reproducing.ipynb #b1e1d124
 import os
 import tempfile
 from collections import Counter
@@ -22,6 +22,7 @@ from .report import write_report
 from .studies import RETRAINED, PaperSettings, Role, StudySettings
 from .study_report import count_redrawn, write_study_report
 from .study_training import train_missing, train_quickstart
+from .systems_study import plan_systems, run_systems
 from .torchrun import check_gpus
 from ..data.catalogue import open_data
 from ..data.miniatures import write_miniature
@@ -31,7 +32,7 @@ from ..released import released_file
 from ..runs import Run
 from ..runtime import say
 
-# %% ../../nbs/app/25_reproducing.ipynb #f76755e4
+# %% ../../nbs/app/25_reproducing.ipynb #b100c144
 def fetch_inputs(paper: Paper, settings: StudySettings, roles: Sequence[Role]) -> None:
     if settings.study == "smoke" and not (settings.data_root / "complete").exists():
         for dataset in ("imagenette", "camvid"):
@@ -99,6 +100,11 @@ def reproduce(settings: StudySettings) -> Path:
             raise InputError("The quickstart has one short report: only, limit and train are for the other studies.")
         settings = afresh(settings, []) if settings.retrain else settings
         return write_report(settings, train_quickstart(settings))
+    if settings.study == "systems":
+        plan_systems(settings)  # which refuses mistakes
+        settings = afresh(settings, []) if settings.retrain else settings
+        with _alone_in(settings.folder):
+            return run_systems(settings)
     if settings.retrain and not settings.may_train:
         raise InputError("retrain trains the study's runs again, so it needs -p train true.")
     if settings.weights and not Path(settings.weights).expanduser().is_dir():

@@ -82,7 +82,7 @@ STUDIES = {
     "smoke": Study("smoke", _SMALL, limit=24),
 }
 
-# %% ../../nbs/app/04_studies.ipynb #587f61b2
+# %% ../../nbs/app/04_studies.ipynb #3202ee0d
 RETRAINED = "retrained.json"  # marks an output folder
 QUICKSTART_STEPS = 1200
 
@@ -150,7 +150,7 @@ class PaperSettings(RunSettings):
 
 
 class StudySettings(PaperSettings):
-    study: Literal["quickstart", "laptop", "released", "paper", "smoke"] = "quickstart"  # type: ignore[assignment]
+    study: Literal["quickstart", "laptop", "released", "paper", "systems", "smoke"] = "quickstart"  # type: ignore[assignment]
     train: bool | None = None
     retrain: bool = False
     download: bool | None = None

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DATASETS', 'task_of', 'command', 'is_hub_id', 'open_data']
 
-# %% ../../nbs/data/16_catalogue.ipynb #44fb8e9f
+# %% ../../nbs/data/16_catalogue.ipynb #ddf58f44
 import re
 import shlex
 from collections.abc import Mapping
@@ -16,6 +16,7 @@ from typing import Any
 from ..architecture import Task
 from .ade20k import ADE20K_SET
 from .camvid import CAMVID_SET
+from .cluttered import CLUTTERED_SET
 from .cmnist import CMNIST_SET
 from .coco import COCO_SET
 from .digits import Digits
@@ -29,14 +30,14 @@ from .sources import DataSet, DataSettings, Search, full_counts
 from ..errors import InputError, NotFound
 from ..files import checkout, data_folder
 
-# %% ../../nbs/data/16_catalogue.ipynb #d9446ebd
+# %% ../../nbs/data/16_catalogue.ipynb #74a8c018
 _EMBEDDED = full_counts(5_000, 2_000)
 DATASETS: dict[str, DataSet] = {
     entry.task.name: entry
     for entry in (
         DataSet(Digits.task, lambda _: Data(Digits("training"), Digits("validation")), full=_EMBEDDED),
         DataSet(DigitsSeg.task, lambda _: Data(DigitsSeg("training"), DigitsSeg("validation")), full=_EMBEDDED),
-        *(CMNIST_SET, IMAGENET_SET, IMAGENETTE_SET, ADE20K_SET, COCO_SET, CAMVID_SET, OWN_SET),
+        *(CMNIST_SET, IMAGENET_SET, IMAGENETTE_SET, ADE20K_SET, COCO_SET, CAMVID_SET, CLUTTERED_SET, OWN_SET),
     )
 }
 

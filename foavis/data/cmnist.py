@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MNIST_HUB', 'LETTERS_HUB', 'DIGIT_FOLDERS', 'LETTER_FOLDERS', 'CMNIST_SET', 'placements', 'ClutteredMnist',
-           'read_idx', 'find_cmnist']
+           'read_idx', 'read_characters', 'find_cmnist']
 
 # %% ../../nbs/data/03_cmnist.ipynb #e3a59c5d
 import gzip
@@ -58,7 +58,7 @@ class ClutteredMnist(Examples):
             paste(picture, piece, corner)
         return picture, int(self.labels[index])
 
-# %% ../../nbs/data/03_cmnist.ipynb #8e91e96c
+# %% ../../nbs/data/03_cmnist.ipynb #8e6ab8e9
 def read_idx(folders: Iterable[Path], name: str) -> tuple[Path, Pixels] | None:
     """The first file of this name, and its array."""
     for path in (folder / (name + ending) for folder in folders for ending in ("", ".gz")):
@@ -75,7 +75,7 @@ def read_idx(folders: Iterable[Path], name: str) -> tuple[Path, Pixels] | None:
 
 
 MNIST_HUB, LETTERS_HUB = "ylecun/mnist", "tanganke/emnist_letters"
-DIGIT_FOLDERS = ("MNIST/raw", "MNIST", "mnist", "cmnist", hub_folder(MNIST_HUB))
+DIGIT_FOLDERS = ("MNIST/raw", "MNIST", "mnist", "cmnist", "cluttered_mnist", hub_folder(MNIST_HUB))
 LETTER_FOLDERS = (
     "EMNIST/raw",
     "EMNIST/raw/gzip",
@@ -88,7 +88,7 @@ LETTER_FOLDERS = (
 )
 
 
-def _characters(search: Search, names: tuple[str, ...], prefix: str, split: Split) -> tuple[Pixels, Pixels] | None:
+def read_characters(search: Search, names: tuple[str, ...], prefix: str, split: Split) -> tuple[Pixels, Pixels] | None:
     """(n, 28, 28) characters, and their (n,) labels if they are digits."""
     digits, none = names == DIGIT_FOLDERS, np.zeros(0, np.uint8)
     if found := read_idx(search.folders(*names), f"{prefix}-images-idx3-ubyte"):
@@ -110,8 +110,8 @@ def _characters(search: Search, names: tuple[str, ...], prefix: str, split: Spli
 def find_cmnist(search: Search) -> Data | None:
     splits = []
     for split, digit_name, letter_name in zip(SPLITS, ("train", "t10k"), ("train", "test"), strict=True):
-        digits = _characters(search, DIGIT_FOLDERS, digit_name, split)
-        letters = _characters(search, LETTER_FOLDERS, f"emnist-letters-{letter_name}", split)
+        digits = read_characters(search, DIGIT_FOLDERS, digit_name, split)
+        letters = read_characters(search, LETTER_FOLDERS, f"emnist-letters-{letter_name}", split)
         if digits is None or letters is None:
             return None
         splits.append(ClutteredMnist(*digits, letters[0]))

@@ -23,7 +23,7 @@ from .imagenette import TEN_WNIDS
 from .sources import DatasetName, DataSettings
 from ..files import bundled, make_folder
 
-# %% ../../nbs/data/20_miniatures.ipynb #eb72496f
+# %% ../../nbs/data/20_miniatures.ipynb #9d3ab43f
 def scene(number: int, labels: Sequence[int], size: tuple[int, int] = (160, 120)) -> tuple[Image.Image, Pixels]:
     """A picture of (W, H) pixels, and a mask that gives an equal share of it to each label, from dark to light."""
     files = sorted(bundled("data/photographs").glob("*.jpg"))
@@ -53,7 +53,7 @@ _DENSE = {  # where the images and the masks go, the names of the splits, and th
 
 def write_miniature(dataset: str, root: Path) -> None:
     """Put a miniature where `data_dir=root` finds it."""
-    if dataset == "cmnist":
+    if dataset in ("cmnist", "cluttered_mnist"):
         with np.load(bundled("data/digits/letters.npz")) as letters:
             for split, prefix, name in zip(SPLITS, ("train", "t10k"), ("train", "test"), strict=True):
                 for kind, array in zip(("images-idx3", "labels-idx1"), mnist(split), strict=True):

@@ -23,9 +23,20 @@ from ..errors import InputError
 from ..files import data_folder
 from ..settings import Quirks, RunSettings
 
-# %% ../../nbs/data/11_sources.ipynb #b866a582
+# %% ../../nbs/data/11_sources.ipynb #cb3adb9d
 DatasetName = Annotated[
-    Literal["digits", "digits_seg", "cmnist", "imagenet", "imagenette", "ade20k", "coco", "camvid", "folder"],
+    Literal[
+        "digits",
+        "digits_seg",
+        "cmnist",
+        "imagenet",
+        "imagenette",
+        "ade20k",
+        "coco",
+        "camvid",
+        "cluttered_mnist",
+        "folder",
+    ],
     BeforeValidator(lambda name: "coco" if name == "coco_stuff" else name),
 ]
 Pair = Annotated[str, Field(pattern=r"^[^,]+,[^,]+$")]  # two names, with a comma between them

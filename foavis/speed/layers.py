@@ -144,12 +144,14 @@ class RecomputedBackbone(Backbone):
         features: Tensor = checkpoint(super().forward, glimpse, use_reentrant=False, preserve_rng_state=False)
         return features
 
-# %% ../../nbs/speed/02_layers.ipynb #8a7e1953
+# %% ../../nbs/speed/02_layers.ipynb #7dc88019
 WIDE = 64  # the least width for channels last
 
 
 def tune(model: Model, recompute: bool = False) -> Model:
     """Give a model the fast forms of its parts, in place."""
+    if model.architecture.system != "foavis":  # it has none of these parts
+        return model
     forms: dict[type, type] = {Residual: FastResidual, DecoderStage: FastDecoderStage, LSTMMemory: FastMemory}
     if model.architecture.width >= WIDE:
         forms |= {nn.GroupNorm: ImageByImageNorm, LogPolarSensor: LookupSensor, LSTMMemory: WideMemory}
