@@ -56,18 +56,18 @@ LAPTOP: dict[str, Recipe] = {
 }
 _SMOKE: Recipe = {"width": 4, "features": 8, "bins": 16, "grid": 8, "batch_size": 4, "steps": 12, "epochs": None}
 
-# %% ../nbs/training/01_recipes.ipynb #60d87945
+# %% ../nbs/training/01_recipes.ipynb #9638c800
 SYSTEM_RECIPES: dict[str, Recipe] = {
     "ram": {"bins": 12, "features": 256, "lr": 2e-3},
     "dram": {"bins": 12, "features": 128, "lr": 2e-3},
-    "cheung": {"bins": 12, "features": 512, "lr": 2e-3},
-    "ren_zemel": {"bins": 16, "features": 32, "lr": 2e-3},
-    "saccader": {"features": 64, "lr": 2e-3},
-    "attend_and_segment": {"bins": 12, "features": 32, "lr": 2e-3},
-    "gfnet": {"bins": 24, "features": 128, "lr": 2e-3},
-    "tnet": {"bins": 20, "features": 128, "lr": 2e-3},
-    "foveater": {"features": 64, "lr": 2e-3},
-    "lukanov": {"bins": 17, "features": 32, "lr": 2e-3},
+    "cheung": {"bins": 12, "features": 512, "lr": 7e-4},
+    "ren_zemel": {"bins": 16, "features": 32, "lr": 6e-3},
+    "saccader": {"features": 64, "lr": 6e-3},
+    "attend_and_segment": {"bins": 12, "features": 32, "lr": 6e-3},
+    "gfnet": {"bins": 24, "features": 128, "lr": 6e-3},
+    "tnet": {"bins": 20, "features": 128, "lr": 6e-3},
+    "foveater": {"features": 64, "lr": 6e-3},
+    "lukanov": {"bins": 17, "features": 32, "lr": 6e-3},
 }
 _SYSTEM: Recipe = {"width": 16, "initialisation": "default"}
 _PUBLISHED_RAM: Recipe = {"glimpses": 8, "easy_start": 0.0, "batch_size": 128, "steps": 40_000, "lr": 1e-3}
