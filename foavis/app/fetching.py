@@ -16,7 +16,7 @@ from ..released import RELEASED, released_file
 from ..runtime import say
 from ..settings import RunSettings
 
-# %% ../../nbs/app/11_fetching.ipynb #3f88eed6
+# %% ../../nbs/app/11_fetching.ipynb #06afea75
 class FetchSettings(RunSettings):
     dataset: DatasetName | None = None
     model: str | None = None
@@ -40,7 +40,7 @@ def on_offer() -> str:
     sizes = {
         name: sum(each.size for each in known.downloads) or sum(known.hub.values()) for name, known in DATASETS.items()
     }
-    lines = [f"  {name:12}{size / 1e9:7.2f} GB" for name, size in sizes.items() if size]
+    lines = [f"  {name:16}{size / 1e9:7.2f} GB" for name, size in sizes.items() if size]
     models = [f"  {name}" for name in RELEASED]
     return "\n".join(
         ["Nothing was fetched. -p dataset takes:", *lines, "-p model takes all, or some of these:", *models]
