@@ -70,7 +70,7 @@ SYSTEM_RECIPES: dict[str, Recipe] = {
     "lukanov": {"bins": 17, "features": 32, "lr": 6e-3},
 }
 _SYSTEM: Recipe = {"width": 16, "initialisation": "default"}
-_PUBLISHED_RAM: Recipe = {"glimpses": 8, "easy_start": 0.0, "batch_size": 128, "steps": 40_000, "lr": 1e-3}
+_PUBLISHED_RAM: Recipe = {"glimpses": 8, "easy_start": 0.0, "batch_size": 128, "steps": 60_000, "lr": 1e-3}
 _PUBLISHED_RAM |= {"policy_lr_factor": 1.0, "checkpoint_every": 2000}
 
 # %% ../nbs/training/01_recipes.ipynb #ff1ad2c4

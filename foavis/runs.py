@@ -14,11 +14,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from .config import Config
 from .errors import InputError
-from .files import make_folder, output_folder, write_json, write_text
+from .files import alone_in, output_folder, write_json, write_text
 
 # %% ../nbs/training/15_runs.ipynb #95957292
 RUN_VERSION = 1
@@ -59,14 +58,7 @@ class Run:
     @contextmanager
     def claimed(self, patience: float = 7) -> Iterator[None]:
         """Keeps other processes out of the folder. It waits a little, since a killed run's workers take 5 s to go."""
-        lock = FileLock(make_folder(self.folder) / ".lock")
-        try:
-            lock.acquire(timeout=patience)
-        except Timeout:
-            raise InputError(f"Another process is training in {self.folder}.") from None
-        try:
+        with alone_in(self.folder, patience):
             for partial in self.folder.rglob(".*.partial.*"):  # from a process that was killed while it wrote
                 partial.unlink()
             yield
-        finally:
-            lock.release()

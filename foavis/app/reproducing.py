@@ -9,12 +9,9 @@ __all__ = ['fetch_inputs', 'run_notebooks', 'afresh', 'reproduce']
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from .assets import Asset, chosen_assets
 from .paper import Paper
@@ -27,7 +24,7 @@ from .torchrun import check_gpus
 from ..data.catalogue import open_data
 from ..data.miniatures import write_miniature
 from ..errors import InputError, NotFound, PlainError
-from ..files import make_folder, output_folder, write_json
+from ..files import alone_in, make_folder, output_folder, write_json
 from ..released import released_file
 from ..runs import Run
 from ..runtime import say
@@ -70,15 +67,6 @@ def run_notebooks(settings: StudySettings, wanted: Sequence[Asset]) -> None:
             raise PlainError(f"{notebook.name} failed with {error.ename}: {error.evalue} (see {executed})") from None
 
 
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    try:
-        with FileLock(make_folder(folder) / ".lock", timeout=2):
-            yield
-    except Timeout:
-        raise InputError(f"Another process is working in {folder}.") from None
-
-
 def afresh(settings: StudySettings, roles: Sequence[Role]) -> StudySettings:
     """The settings for `retrained-1`, `retrained-2` and so on: the first in which this work has not been finished."""
     for number in count(1):
@@ -103,7 +91,7 @@ def reproduce(settings: StudySettings) -> Path:
     if settings.study == "systems":
         plan_systems(settings)  # which refuses mistakes
         settings = afresh(settings, []) if settings.retrain else settings
-        with _alone_in(settings.folder):
+        with alone_in(settings.folder):
             return run_systems(settings)
     if settings.retrain and not settings.may_train:
         raise InputError("retrain trains the study's runs again, so it needs -p train true.")
@@ -114,7 +102,7 @@ def reproduce(settings: StudySettings) -> Path:
     roles = [role for role in settings.plan.roles() if role in needed]
     settings = afresh(settings, [r for r in roles if not settings.released_as(r)]) if settings.retrain else settings
     paper = Paper(settings)
-    with _alone_in(settings.folder):
+    with alone_in(settings.folder):
         fetch_inputs(paper, settings, roles)
         paper.people()  # a damaged table is named now, and not after a night of training
         train_missing(settings, roles)
