@@ -95,7 +95,9 @@ def run_systems(settings: StudySettings) -> Path:
 
     table, files = systems_table(settings, plan), ["tables/systems.csv", "figures/systems.png", "figures/systems.pdf"]
     write_text(folder / files[0], table.to_csv(index=False, float_format="%.6g"))
-    note = "Measured at laptop scale. Bars span the seeds. Hollow marks read the whole image."
+    note = (
+        "Measured at laptop scale. Bars span the seeds. Hollow marks read the whole image. High scores are stretched."
+    )
     draw_costs(table).publish(note, *(folder / file for file in files[1:]))
     write_json(folder / "manifest.json", [{"id": "systems", "status": "made", "files": files, "needs": []}])
     body = [

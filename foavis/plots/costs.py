@@ -6,16 +6,18 @@
 __all__ = ['draw_costs']
 
 # %% ../../nbs/plots/09_costs.ipynb #5834d274
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, FixedLocator, LogLocator, NullFormatter
 
 from .panels import Picture
 
 # %% ../../nbs/plots/09_costs.ipynb #23d24316
 _MARKERS = "os^Dv<>PXph*d"
 _GROUPS = {"FoAViS": "#D55E00", "swap": "#E69F00", "system": "#0072B2"}
+_STRETCHED = (lambda score: -np.log(np.maximum(101 - score, 0.1)), lambda height: 101 - np.exp(-height))
 
 
 def _point(axes: Axes, row: pd.Series, cost: str, marker: str) -> Line2D:
@@ -28,22 +30,24 @@ def _point(axes: Axes, row: pd.Series, cost: str, marker: str) -> Line2D:
         linewidth=1,
     )
     face = "white" if row["reads_everything"] else colour
-    return axes.plot(
-        row[cost], row["score"], marker, color=colour, markerfacecolor=face, markersize=7, label=row["model"]
-    )[0]
+    style = {"color": colour, "markerfacecolor": face, "zorder": 4 if row["group"] == "FoAViS" else 3}
+    return axes.plot(row[cost], row["score"], marker, markersize=7, label=row["model"], **style)[0]
 
 
 def draw_costs(table: pd.DataFrame) -> Picture:
     """A row of two panels for each `dataset`. Bars span the seeds, and hollow marks read the whole image."""
     count = table["dataset"].nunique()
     picture = Picture(10.5, 3.7 * count + 0.3)
-    lines = picture.subplots(count, 2, squeeze=False, sharey="row")
+    lines = picture.subplots(count, 2, squeeze=False, sharex="col", sharey="row")
     for line, (dataset, rows) in zip(lines, table.groupby("dataset", sort=False), strict=True):
         for axes, (cost, label) in zip(line, {"pixels": "pixels seen", "flops": "FLOPs"}.items(), strict=True):
             marks = [
                 _point(axes, row, cost, marker) for (_, row), marker in zip(rows.iterrows(), _MARKERS, strict=False)
             ]
-            axes.set(xscale="log", xlabel=f"{label} for each image", ylim=(0, 100))
+            axes.set(xscale="log", xlabel=f"{label} for each image")
+            axes.set_yscale("function", functions=_STRETCHED)
+            axes.yaxis.set_major_locator(FixedLocator([*range(0, 100, 10), 93, 95, 97, 99]))
+            axes.tick_params(labelbottom=True)
             axes.xaxis.set(
                 major_locator=LogLocator(subs=(1, 2, 5)),
                 major_formatter=EngFormatter(),
