@@ -30,8 +30,8 @@ def _point(axes: Axes, row: pd.Series, cost: str, marker: str) -> Line2D:
         linewidth=1,
     )
     face = "white" if row["reads_everything"] else colour
-    style = {"color": colour, "markerfacecolor": face, "zorder": 4 if row["group"] == "FoAViS" else 3}
-    return axes.plot(row[cost], row["score"], marker, markersize=7, label=row["model"], **style)[0]
+    layer = 4 if row["group"] == "FoAViS" else 3
+    return axes.plot(row[cost], row["score"], marker, ms=7, label=row["model"], color=colour, mfc=face, zorder=layer)[0]
 
 
 def draw_costs(table: pd.DataFrame) -> Picture:
