@@ -150,7 +150,8 @@ def _small(dataset: str, scale: str, variant: str, system: str) -> Recipe:
     if scale == "smoke":
         settings |= _SMOKE | {"checkpoint_every": 4} | ({"size": 32} if "size" in settings else {})
     if variant.startswith(("phase1", "policy_only")) or (scale == "laptop" and variant.startswith("no_stopgrad")):
-        settings |= {length: settings[length] // 2 for length in ("steps", "epochs") if settings.get(length)}
+        share = 5 if (dataset, scale) == ("imagenette", "laptop") else 2
+        settings |= {length: settings[length] // share for length in ("steps", "epochs") if settings.get(length)}
     return settings
 
 # %% ../nbs/training/01_recipes.ipynb #2e7a93ce
