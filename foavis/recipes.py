@@ -149,7 +149,7 @@ def _small(dataset: str, scale: str, variant: str, system: str) -> Recipe:
         settings |= _PUBLISHED_RAM
     if scale == "smoke":
         settings |= _SMOKE | {"checkpoint_every": 4} | ({"size": 32} if "size" in settings else {})
-    if variant.startswith(("phase1", "policy_only")) or (scale == "laptop" and variant.startswith("no_stopgrad")):
+    if variant.startswith(("phase1", "policy_only")) or (scale == "laptop" and variant != "default"):
         share = 5 if (dataset, scale) == ("imagenette", "laptop") else 2
         settings |= {length: settings[length] // share for length in ("steps", "epochs") if settings.get(length)}
     return settings

@@ -194,7 +194,8 @@ LEAKY, STEP, LAST = "learned_no_stopgrad", "per_step_reward", "terminal_reward"
 
 
 def _supervision(kind: str, glimpses: int) -> tuple[Score, Score]:
-    return Score(kind, "own", glimpses), Score(f"{kind}_last_step_supervision", "own", glimpses)
+    every, last = (Score(f"{kind}_{when}_step_supervision", "own", glimpses) for when in ("per", "last"))
+    return every, last
 
 
 CLAIMS |= {

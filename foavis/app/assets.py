@@ -43,7 +43,7 @@ NEEDS: Sequence[tuple[str, Sequence[str], Sequence[str], int]] = [  # the assets
     ("table_J3", NATURAL, _VARIANTS[:2], 3),
     ("figure_J2", NATURAL, [*_VARIANTS, _LAMBDA], 1),
     ("figure_J3", NATURAL, _LEAKY, 1),
-    ("table_K1", ["imagenet"], [*_MAIN, "learned_last_step_supervision", "random_last_step_supervision"], 1),
+    ("table_K1", ["imagenet"], [kind for kind in KINDS if kind.endswith("_supervision")], 1),
     ("table_K2", ["imagenet"], ["per_step_reward", "terminal_reward"], 2),
     ("claims", ALL, list(KINDS), 3),
 ]

@@ -23,6 +23,7 @@ from ..analysis.rollouts import keep_gaze, keep_scores
 from .cache import cached, file_key
 from .cast import POOL, Cast, Member, weights_key
 from .shipped import measurement_file
+from .studies import KINDS
 from ..data.augmentation import Photographs
 from ..guides import convert, resized
 from ..heuristics import usual_glimpses
@@ -82,11 +83,8 @@ class Lab(Cast):
 
     def _horizon(self, member: Member, policy: str) -> int:
         part, kind, seed = member.role
-        if (
-            policy == "own"
-            and (part, seed) == ("imagenet", 1)
-            and kind.removesuffix("_last_step_supervision") in ("learned", "random")
-        ):
+        in_table_k1 = {self.plan.same_as(part, each) for each in KINDS if each.endswith("_supervision")}
+        if policy == "own" and (part, seed) == ("imagenet", 1) and kind in in_table_k1:
             return 2 * LONG
         long = policy in ("own", "random", "from_learned") and (
             kind in ("learned", "random") or kind.endswith("_reward")

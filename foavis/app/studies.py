@@ -31,6 +31,8 @@ KINDS = {  # the policy and the variant
         f"learned_{variant}": ("learned", variant)
         for variant in ("no_stopgrad", "no_stopgrad_small_head", "no_stopgrad_entropy", "no_stopgrad_lambda001")
     },
+    "random_per_step_supervision": ("random", "phase1"),
+    "learned_per_step_supervision": ("learned", "phase1"),
     "random_last_step_supervision": ("random", "last_step"),
     "learned_last_step_supervision": ("learned", "last_step"),
     "per_step_reward": ("learned", "policy_only_perstep"),
@@ -55,8 +57,11 @@ class Study:
     samples: Mapping[str, int] = field(default_factory=dict)  # the most validation images, by part
 
     def same_as(self, part: str, kind: str) -> str:
-        shortened = self.scale == "laptop" or (self.scale, part) == ("paper", "imagenet")
-        return "learned" if kind == "learned_reference" and not shortened else kind
+        if self.scale == "laptop":
+            return "learned_reference" if kind == "learned_per_step_supervision" else kind
+        if kind == "learned_reference" and (self.scale, part) != ("paper", "imagenet"):
+            return "learned"
+        return kind.removesuffix("_per_step_supervision")
 
     def seeds(self, part: str, kind: str) -> range:
         kind = self.same_as(part, kind)
