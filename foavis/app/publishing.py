@@ -56,6 +56,7 @@ def publish(output_dir: str | None = None) -> None:
             shutil.copy(study / file, make_folder((target / file).parent))
 
     with tempfile.TemporaryDirectory() as empty:
+        shutil.copytree(study / "cache", Path(empty, "laptop/cache"))  # so that the digits are not measured again
         drawn = reproduce(StudySettings(study="laptop", data_dir=empty, output_dir=empty, device="cpu")).parent
         for figure in drawn.glob("figures/*.png"):
             Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)

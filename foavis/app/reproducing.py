@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from .assets import Asset, chosen_assets
 from .paper import Paper
@@ -59,7 +60,8 @@ def run_notebooks(settings: StudySettings, wanted: Sequence[Asset]) -> None:
         try:
             with tempfile.TemporaryDirectory() as private:  # a kernel listens there, and on no port, where it can
                 sockets = {"transport": "ipc", "ip": f"{private}/k"} if os.name == "posix" else {}
-                quiet = {"progress_bar": False, "request_save_on_cell_execute": False}
+                quiet: dict[str, Any] = {"progress_bar": False, "request_save_on_cell_execute": False}
+                quiet["extra_arguments"] = ["--log-level=CRITICAL"]  # a busy kernel logs its own shutdown as an error
                 papermill.execute_notebook(
                     notebook, executed, parameters, config=Config(KernelManager=sockets), **quiet
                 )
