@@ -57,13 +57,14 @@ def draw_maps(
 
 
 def draw_visits(table: pd.DataFrame, on: FigureBase | None = None) -> Any:
-    """A heat map of `y` by `visit` and `lag` for each `dataset`, on one scale."""
-    count, reach = table["dataset"].nunique(), max(1e-6, table["y"].abs().max())
+    """A heat map of `y` by `visit` and `lag` for each `dataset`, each on its own scale."""
+    count = table["dataset"].nunique()
     canvas = on or Picture(4 * count + 1, 3.6)
     line = canvas.subplots(1, count, squeeze=False)[0]
     for axes, (name, rows) in zip(line, table.groupby("dataset", sort=False), strict=True):
         values = rows.pivot(index="visit", columns="lag", values="y")
-        shown = axes.pcolormesh(values.columns, values.index, values, cmap="RdBu_r", vmin=-reach, vmax=reach)
+        shown = axes.pcolormesh(values.columns, values.index, values, cmap="viridis")
+        canvas.colorbar(shown, ax=axes, label="standardised logit")
         axes.axvline(-0.5, color="black")
         axes.set(
             xlabel="lag (glimpses)",
@@ -74,5 +75,4 @@ def draw_visits(table: pd.DataFrame, on: FigureBase | None = None) -> Any:
         )
         axes.invert_yaxis()
         axes.set_title(panel_title(name, rows), fontsize=10)
-    canvas.colorbar(shown, ax=line, label="standardised logit")
     return canvas
