@@ -74,6 +74,7 @@ class Config(DataSettings, Machine):
     scaling: Literal["per_step", "abs_mean"] = "per_step"
     baseline: Literal["none", "running_mean"] = "none"
     entropy_target: Weight = 0.0
+    entropy_floor: Weight = 0.0
     reward_group: NonNegativeInt = 0
 
     # The optimiser, AdamW
@@ -161,12 +162,13 @@ IDENTITY = (
     *("glimpses", "policy_weight", "supervision", "reward", "scaling", "baseline", "entropy_target", "reward_group"),
     *("batch_size", "lr", "policy_lr_factor", "beta1", "beta2", "weight_decay", "clip", "precision"),
     *("steps", "epochs", "epoch_steps", "schedule", "warmup", "flat_epochs", "halve_every", "easy_start", "max_steps"),
-    *("sensor", "memory", "policy_head", "system"),
+    *("sensor", "memory", "policy_head", "system", "entropy_floor"),
 )
 
 # %% ../nbs/training/02_config.ipynb #ab6aa227
 _ONLY_FOAVIS = {"sensor", "memory", "policy_head", "policy_layers", "stop_gradient", "initialisation", "frozen", "gpus"}
 _ONLY_FOAVIS |= {"supervision", "reward", "scaling", "baseline", "entropy_target", "reward_group", "recompute"}
+_ONLY_FOAVIS |= {"entropy_floor"}
 
 
 def _check_system(config: Config) -> None:

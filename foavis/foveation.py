@@ -33,8 +33,8 @@ OVERSAMPLING = 4
 def glimpse(images: Tensor, fixation: Tensor, offsets: Tensor) -> Tensor:
     """What (B, C, S, S) images look like from a (B, 2) fixation: (B, C, N, N), given (4N, 4N, 2) offsets."""
     pixel = 2 / (images.shape[-1] - 1)  # the width of a pixel, in the units of a fixation
-    points = fixation[:, None, None] + offsets * pixel
-    samples = F.grid_sample(images, points, align_corners=True)  # bilinear, and zero outside the image
+    points = fixation[:, :, None, None] + offsets.movedim(-1, 0).contiguous() * pixel  # fastest with x and y apart
+    samples = F.grid_sample(images, points.movedim(1, -1), align_corners=True)  # bilinear, and zero outside the image
     return F.avg_pool2d(samples, OVERSAMPLING)
 
 # %% ../nbs/model/01_foveation.ipynb #445f291e

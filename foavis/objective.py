@@ -22,7 +22,7 @@ from foavis.alternatives import (
 from .architecture import Task
 from .losses import classification_loss, pixel_weights, segmentation_loss, summed_losses
 from .model import Trace
-from .rewards import policy_loss, standardise, step_rewards
+from .rewards import floor_loss, policy_loss, standardise, step_rewards
 from .settings import Quirks
 from .speed.segmentation import fast_summed_losses
 
@@ -36,6 +36,7 @@ class Method:
     scaling: Literal["per_step", "abs_mean"] = "per_step"
     baseline: Literal["none", "running_mean"] = "none"
     entropy_target: float = 0.0  # in nats, or 0 for no entropy term
+    entropy_floor: float = 0.0  # in nats, for each map
     reward_group: int = 0  # images whose rewards are scaled together, or 0 for the whole batch
 
 
@@ -90,9 +91,12 @@ class Objective:
     def reinforce(self, trace: Trace, advantages: Tensor) -> Tensor:
         """The policy loss."""
         assert trace.log_probs is not None
-        loss = policy_loss(advantages, trace.log_probs, self.method.policy_weight)
-        if self.method.entropy_target and (entropies := trace.entropies) is not None:
-            return loss - self.state["entropy_weight"] * entropies.mean()
+        method, entropies = self.method, trace.entropies
+        loss = policy_loss(advantages, trace.log_probs, method.policy_weight)
+        if method.entropy_floor and entropies is not None:
+            loss = loss + floor_loss(entropies, method.entropy_floor, method.policy_weight)
+        if method.entropy_target and entropies is not None:
+            loss = loss - self.state["entropy_weight"] * entropies.mean()
         return loss
 
     def weights(self, labels: Tensor) -> Tensor:
