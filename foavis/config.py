@@ -13,14 +13,14 @@ from typing import Annotated, Any, Literal, Self
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from .architecture import Architecture, Task
+from .architecture import PARTS, Architecture, Task
 from .data.catalogue import DATASETS, is_hub_id, task_of
 from .data.sources import DataSettings
 from .files import data_folder, fingerprint
 from .loading import architecture_of
 from .model import named_parts
 from .objective import Method
-from .parts import SWAPS, find_system
+from .parts import find_system, names_a_class
 from .recipes import LAPTOP, PAPER_DATASETS, Variant, recipe
 from .settings import Glimpses, Seed, Settings, Weight
 
@@ -31,7 +31,7 @@ class Machine(Settings):
     workers: Annotated[int, Field(ge=0, le=64)] | None = None  # processes that load images, for each GPU
     compile: bool | None = None
     recompute: bool = False  # save memory by running the backbone again in the backward pass
-    allow_import: bool = False  # of a sensor or memory that the init file names
+    allow_import: bool = False  # of a part that the init file names
     checkpoint_every: PositiveInt = 2000  # steps
 
     cluster: Literal["slurm", "local"] | None = None  # submit the run as a job
@@ -53,6 +53,7 @@ class Config(DataSettings, Machine):
 
     # The model
     system: str = "foavis"  # or an earlier model: see systems/
+    backbone: str = "unet"  # or flat, or module:Class
     width: Annotated[int, Field(ge=1, le=256)] = 64
     features: Annotated[int, Field(ge=1, le=512)] = 128
     bins: Annotated[int, Field(le=256)] = 64
@@ -77,7 +78,8 @@ class Config(DataSettings, Machine):
     entropy_floor: Weight = 0.0
     reward_group: NonNegativeInt = 0
 
-    # The optimiser, AdamW
+    # The optimiser
+    optimiser: Literal["adamw", "muon"] = "adamw"
     batch_size: Annotated[int, Field(ge=2, le=1024)] = 64  # rewards are compared within a batch, so it needs two
     lr: PositiveFloat = 1e-4
     policy_lr_factor: Weight = 1.0  # the policy head's rate, as a multiple of lr
@@ -136,6 +138,11 @@ class Config(DataSettings, Machine):
         return self.architecture_for(task_of(self))
 
     @property
+    def parts(self) -> list[str]:
+        """Whoever names a class for a run allows it to be imported."""
+        return [getattr(self, kind) for kind in PARTS]
+
+    @property
     def method(self) -> Method:
         return Method(**{field.name: getattr(self, field.name) for field in fields(Method)})
 
@@ -147,7 +154,8 @@ class Config(DataSettings, Machine):
     @property
     def name(self) -> str:
         """The run's folder: the same for the same identity, and different for any other."""
-        words = [self.dataset, self.scale, *[self.system] * (self.system != "foavis"), self.policy]
+        words = [self.dataset, self.scale, *[self.system] * (self.system != "foavis")]
+        words += [*[self.backbone.rpartition(":")[2]] * (self.backbone != "unet"), self.policy]
         words += [*[self.variant] * (self.variant != "default"), f"s{self.seed}"]
         changed = self.identity(exclude_defaults=True)  # so that a new setting renames nothing
         return "-".join(
@@ -162,13 +170,13 @@ IDENTITY = (
     *("glimpses", "policy_weight", "supervision", "reward", "scaling", "baseline", "entropy_target", "reward_group"),
     *("batch_size", "lr", "policy_lr_factor", "beta1", "beta2", "weight_decay", "clip", "precision"),
     *("steps", "epochs", "epoch_steps", "schedule", "warmup", "flat_epochs", "halve_every", "easy_start", "max_steps"),
-    *("sensor", "memory", "policy_head", "system", "entropy_floor"),
+    *("sensor", "memory", "policy_head", "system", "entropy_floor", "backbone", "optimiser"),
 )
 
 # %% ../nbs/training/02_config.ipynb #ab6aa227
 _ONLY_FOAVIS = {"sensor", "memory", "policy_head", "policy_layers", "stop_gradient", "initialisation", "frozen", "gpus"}
 _ONLY_FOAVIS |= {"supervision", "reward", "scaling", "baseline", "entropy_target", "reward_group", "recompute"}
-_ONLY_FOAVIS |= {"entropy_floor"}
+_ONLY_FOAVIS |= {"entropy_floor", "backbone"}
 
 
 def _check_system(config: Config) -> None:
@@ -194,22 +202,28 @@ def _with_recipe(given: dict[str, Any]) -> dict[str, Any]:
     if dataset not in LAPTOP:
         return given | {"scale": scale}  # and the field says what is wrong with it
     policy, variant = str(given.get("policy", "learned")), str(given.get("variant", "default"))
-    settings = recipe(dataset, scale, policy, variant, given.get("quirks"), system)
+    given = _form_of_init(dataset, given) | given
+    settings = recipe(dataset, scale, policy, variant, given.get("quirks"), system, given.get("backbone"))
     if "steps" in given or "epochs" in given:
         settings |= {"steps": None, "epochs": None}
     elif "max_steps" in given and settings.get("steps"):  # a trial gets its steps, however small the folder
         settings["epochs"] = None
     if str(given.get("batch_size")).isdigit() and int(given["batch_size"]) < settings.get("reward_group", 0):
         settings["reward_group"] = 0
-    return settings | _sizes_of_init(dataset, given) | given | {"scale": scale}
+    return settings | given | {"scale": scale}
 
 
-def _sizes_of_init(dataset: str, given: dict[str, Any]) -> dict[str, int]:
-    """A run that starts from a given model has that model's sizes, unless it says otherwise."""
-    init, names = str(given.get("init", "scratch")), ("width", "features", "bins", "grid")
+def _form_of_init(dataset: str, given: dict[str, Any]) -> dict[str, Any]:
+    """A run that starts from a given model has that model's backbone and sizes, unless it says otherwise."""
+    init, names = str(given.get("init", "scratch")), ("backbone", "width", "features", "bins", "grid")
     if init == "scratch" or init_recipe(init) or all(name in given for name in names):
         return {}
     source = architecture_of(init)
+    if names_a_class(source.backbone) and "backbone" not in given:
+        raise ValueError(
+            f"{init} has the backbone {source.backbone}, and importing that runs its code: "
+            f"if you trust it, add -p backbone {source.backbone}."
+        )
     return {name: getattr(source, name) for name in names} | ({"size": source.task.size} if dataset == "folder" else {})
 
 
@@ -222,7 +236,7 @@ def init_recipe(init: str) -> dict[str, Any] | None:
 
 def _with_named_parts(given: dict[str, Any]) -> dict[str, Any]:
     """In Python, a part may be given as its class."""
-    parts = {kind: part for kind in SWAPS if isinstance(part := given.get(kind), type)}
+    parts = {kind: part for kind in PARTS if isinstance(part := given.get(kind), type)}
     return given | {kind: f"{part.__module__}:{part.__name__}" for kind, part in parts.items()}
 
 

@@ -17,7 +17,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .errors import InputError, suggest
-from .heads import ClassificationHead, SegmentationHead
+from .heads import ClassificationHead, PeakHead, SegmentationHead
 from .parts import find_part, names_a_class
 from .policy import Decision, LearnedPolicy, Policy, RandomPolicy, State, cell_to_fixation, pick
 
@@ -47,8 +47,8 @@ def usual_glimpses(policy: object, own: int = 4) -> int:
     return next(iter(PATHS[policy])) if isinstance(policy, str) and policy in PATHS else own
 
 # %% ../nbs/model/08_heuristics.ipynb #acfd3c1a
-def saliency(head: ClassificationHead, state: State) -> Tensor:
-    """(B, G / 2, G / 2)."""
+def saliency(head: ClassificationHead | PeakHead, state: State) -> Tensor:
+    """(B, G / 2, G / 2), from the paper's head."""
     evidence: Tensor = head.conv(state.hidden)
     return evidence.float().mean(1)
 
@@ -119,7 +119,7 @@ def named_policy(name: str, glimpses: int, task_head: nn.Module, learned: Learne
         return MapPolicy(lambda state: learned(state.hidden), radius, logarithmic=True) if radius else learned
     if kind.startswith("memory"):
         return MapPolicy(memory_relu if kind == "memory_relu" else memory_abs, radius)
-    if kind == "saliency" and isinstance(task_head, ClassificationHead):
+    if kind == "saliency" and isinstance(task_head, ClassificationHead | PeakHead):
         return MapPolicy(partial(saliency, task_head), radius)
     if kind == "entropy" and isinstance(task_head, SegmentationHead):
         return MapPolicy(partial(class_entropy, task_head), radius)

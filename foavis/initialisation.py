@@ -11,6 +11,7 @@ from collections.abc import Collection
 import torch
 from torch import Tensor, nn
 
+from .backbone import UNet
 from .model import FoAViS, Model
 
 # %% ../nbs/training/10_initialisation.ipynb #1ba5a8c5
@@ -32,7 +33,7 @@ def calibrate(model: Model, images: Tensor, trained: Collection[str] = ()) -> No
     }
     for name, layer in layers.items():
         if name.startswith("backbone."):
-            layer.weight *= 2
+            layer.weight *= 2 if isinstance(model.backbone, UNet) else 1
         else:
             nn.init.kaiming_normal_(layer.weight)
             if layer.bias is not None:

@@ -66,7 +66,7 @@ def load(
 ) -> Model:
     """A model in evaluation mode. A file may be one of ours or one of the authors'.
 
-    A file whose sensor or memory is a `module:Class` needs `allow_import`: True, or a list of the allowed names.
+    A file with a part that is a `module:Class` needs `allow_import`: True, or a list of the allowed names.
     """
     target, path = pick_device(device), find_model(source, data_dir)
     content = read_model_file(path)

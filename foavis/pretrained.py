@@ -33,7 +33,7 @@ def starting_point(config: Config) -> Path | Config | None:
 
     dataset, policy, inherited = named["dataset"], named["policy"], set(_SHARED)
     if dataset == config.dataset:
-        inherited |= {"source"} if config.scale == "paper" else _SAME_DATA | {"system", "sensor", "memory"}
+        inherited |= {"source"} if config.scale == "paper" else _SAME_DATA | {"system", "backbone", "sensor", "memory"}
     settings = config.model_dump(include=inherited)
     settings.update(dataset=dataset, policy=policy)
     earlier = Config(**settings)
@@ -54,10 +54,11 @@ def starting_point(config: Config) -> Path | Config | None:
         ) from None
 
 # %% ../nbs/training/14_pretrained.ipynb #a45f79e7
-def _for_channels(weights: dict[str, Tensor], channels: int) -> dict[str, Tensor]:
-    """Backbone weights that answer a grey image as before, whether it comes as one channel or as three."""
-    first = [name for name in ("enc1.0.conv1.weight", "enc1.0.shortcut.0.weight") if name in weights]
-    return weights | {name: weights[name].sum(1, keepdim=True).repeat(1, channels, 1, 1) / channels for name in first}
+def _for_channels(weight: Tensor, own: Tensor, channels: tuple[int, int]) -> Tensor:
+    """A first layer's weight that answers a grey image as before, whether it comes as one channel or as three."""
+    if weight.ndim != 4 or own.ndim != 4 or weight.shape == own.shape or (weight.shape[1], own.shape[1]) != channels:
+        return weight
+    return weight.sum(1, keepdim=True).repeat(1, channels[1], 1, 1) / channels[1]
 
 
 def carry_over(source: Model, model: Model, new_policy: bool = False) -> list[str]:
@@ -65,14 +66,15 @@ def carry_over(source: Model, model: Model, new_policy: bool = False) -> list[st
     theirs, fresh, found = dict(source.named_children()), [], source.architecture
     for name, part in model.named_children():
         weights, own = dict(theirs[name].state_dict()) if name in theirs else {}, part.state_dict()
-        if name == "backbone" and source.task.channels != model.task.channels:
-            weights = _for_channels(weights, model.task.channels)
+        if name == "backbone":  # a passive one may lack some layers of its active twin
+            channels = source.task.channels, model.task.channels
+            weights = {key: _for_channels(weights[key], own[key], channels) for key in own if key in weights}
         if name.endswith("_head"):
             unwanted = new_policy if name == "policy_head" else source.task.class_names != model.task.class_names
             weights = {} if unwanted or misfits(part, weights) else weights
         elif getattr(found, name, None) != getattr(model.architecture, name, None):
             weights = {key: value for key, value in weights.items() if key in own and value.shape == own[key].shape}
-        elif weights and (problems := misfits(part, weights)):
+        elif problems := misfits(part, own | weights):
             raise InputError(
                 f"init does not fit this model: in its {name}, {some(problems, 1)}. "
                 f"It has width {found.width} and features {found.features}."

@@ -54,6 +54,10 @@ LAPTOP: dict[str, Recipe] = {
     "coco": _LARGER | {"size": 96, "epochs": 10},
     "folder": _LARGER | {"size": 128, "epochs": 100},
 }
+_FLAT: Recipe = {"backbone": "flat", "width": 16, "features": 32, "policy_layers": 1, "initialisation": "default"}
+_FLAT |= {"optimiser": "muon", "lr": 8e-3, "policy_lr_factor": 1.0, "weight_decay": 0.1}
+_FLAT_CMNIST: Recipe = {"width": 24, "bins": 64, "grid": 14, "batch_size": 64, "steps": 10_000, "easy_start": 0.2}
+_FLOORS = dict.fromkeys(LAPTOP, 2.5) | {"cmnist": 2.0, "camvid": 3.2, "digits_seg": 0.0, "imagenette": 0.0}
 _SMOKE: Recipe = {"width": 4, "features": 8, "bins": 16, "grid": 8, "batch_size": 4, "steps": 12, "epochs": None}
 
 # %% ../nbs/training/01_recipes.ipynb #9638c800
@@ -114,12 +118,23 @@ _CLIPPED_AT_50 = {  # though the paper presents them as otherwise like their ref
 
 # %% ../nbs/training/01_recipes.ipynb #e3dcbc1a
 def recipe(
-    dataset: str, scale: str, policy: str, variant: str, quirks: str | None = None, system: str = "foavis"
+    dataset: str,
+    scale: str,
+    policy: str,
+    variant: str,
+    quirks: str | None = None,
+    system: str = "foavis",
+    backbone: str | None = None,
 ) -> Recipe:
     """The settings that differ from `Config`'s defaults."""
     if variant not in _WITHOUT_A_POLICY.get(policy, [variant]):
         raise InputError(f"The variant {variant} needs the learned policy, not {policy}.")
-    settings = _paper(dataset, policy, variant, quirks) if scale == "paper" else _small(dataset, scale, variant, system)
+    if scale == "paper":
+        settings = _paper(dataset, policy, variant, quirks)
+    else:
+        settings = _small(dataset, scale, variant, system, backbone)
+    if (scale, policy, variant, system) == ("laptop", "learned", "default", "foavis"):
+        settings["entropy_floor"] = _FLOORS[dataset]
     settings |= VARIANTS.get(variant, {})
     return settings | ({"init": f"{dataset}_random"} if settings.get("frozen") else {})
 
@@ -141,8 +156,10 @@ def _paper(dataset: str, policy: str, variant: str, quirks: str | None) -> Recip
     return settings
 
 
-def _small(dataset: str, scale: str, variant: str, system: str) -> Recipe:
+def _small(dataset: str, scale: str, variant: str, system: str, backbone: str | None) -> Recipe:
     settings = LAPTOP[dataset] | {"checkpoint_every": 200}
+    if backbone == "flat" or (dataset, system, backbone) == ("cmnist", "foavis", None):
+        settings |= _FLAT | (_FLAT_CMNIST if dataset == "cmnist" else {})
     if system in SYSTEM_RECIPES:
         settings |= _SYSTEM | SYSTEM_RECIPES[system]
     if (system, dataset) == ("ram", "cluttered_mnist"):

@@ -31,6 +31,7 @@ from .hardware import Hardware
 from .initialisation import calibrate
 from .loading import load
 from .log import Log, Row
+from .muon import Muon
 from .objective import Objective
 from .passive import build_model
 from .pretrained import carry_over, starting_point
@@ -61,12 +62,15 @@ class Trainer:
         policy = [weights.pop(name) for name in list(weights) if name.startswith("policy_head.")]
         for weight in weights.values():
             weight.requires_grad_(not config.frozen)
-        self.optimiser = torch.optim.AdamW(
-            [{"params": list(weights.values()), "factor": 1.0}, {"params": policy, "factor": config.policy_lr_factor}],
-            betas=(config.beta1, config.beta2),
-            weight_decay=config.weight_decay,
-            fused=True,
-        )
+        kernels = [
+            weights.pop(name) for name in list(weights) if config.optimiser == "muon" and weights[name].ndim == 4
+        ]
+        groups: list[dict[str, Any]] = [
+            {"params": list(weights.values()), "factor": 1.0},
+            {"params": policy, "factor": config.policy_lr_factor},
+            *([{"params": kernels, "factor": 1.0, "muon": True}] if kernels else []),
+        ]
+        self.optimiser = Muon(groups, betas=(config.beta1, config.beta2), weight_decay=config.weight_decay, fused=True)
         self.steps_done, self.constant_steps, self.best = 0, 0, -math.inf
         self.log: list[Row] = []
 
@@ -181,9 +185,7 @@ class Trainer:
         config = self.config
         trained = set(self.model.architecture.own_parts)  # these keep the starting weights that their author chose
         if self.init:
-            source = load(
-                self.init, allow_import=config.allow_import or [config.sensor, config.memory, config.policy_head]
-            )
+            source = load(self.init, allow_import=config.allow_import or config.parts)
             fresh = carry_over(source, self.model, new_policy=config.frozen)
             trained |= dict(self.model.named_children()).keys() - {name.split(".")[0] for name in fresh}
             if self.hardware.team.leads:
@@ -251,7 +253,7 @@ class Trainer:
             self.model.load_state_dict(content["weights"])
             self.optimiser.load_state_dict(state["optimiser"])
             for weight, moments in self.optimiser.state.items():  # fused AdamW needs them laid out like their weight
-                moments |= {name: torch.empty_like(weight).copy_(moments[name]) for name in ("exp_avg", "exp_avg_sq")}
+                moments |= {name: torch.empty_like(weight).copy_(moments[name]) for name in moments.keys() - {"step"}}
             self.steps_done, self.objective.state = content["step"], state["objective"]
             self.log, self.best, self.constant_steps = state["log"], state["best"], state["constant_steps"]
 
@@ -266,6 +268,7 @@ class Trainer:
         if not self.hardware.team.leads:
             return
         about = config.model_dump(include={"dataset", "scale", "policy", "variant"})
+        about["backbone"] = self.model.architecture.backbone_name
         about |= {"steps": self.steps_done, "counts": data.counts, "full": dict(data.full)}
         if config.scale == "paper":
             precisions = {start["precision"] for start in self.run.read("provenance.json")["starts"]}

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from .saccades import Array
 from ..architecture import Architecture
-from ..backbone import Backbone
+from ..backbone import UNet
 from ..passive import build_model
 
 # %% ../../nbs/analysis/06_anatomy.ipynb #f1641d82
@@ -42,7 +42,7 @@ def count_weights(module: nn.Module) -> int:
 @torch.no_grad()
 def backbone_layers(architecture: Architecture) -> pd.DataFrame:
     """A row for each block, in the order in which they run."""
-    backbone, rows = Backbone(architecture.task.channels, architecture.width, architecture.features), list[Any]()
+    backbone, rows = UNet(architecture), list[Any]()
     names = {block: name for name, block in backbone.named_modules()}
 
     def note(block: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:

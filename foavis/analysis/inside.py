@@ -64,8 +64,10 @@ def stages(model: FoAViS, image: Tensor, label: Tensor, trace: Trace) -> Arrays:
         state = model.step(state, fixation[None], answer=False)
         memory.append(state.hidden[0])
     glimpses = model.sensor.glimpse(image.expand(len(path), -1, -1, -1), path)
-    features = model.backbone(glimpses)
-    features, projected = pca_colours(features, model.sensor.backproject(features, path))
+    outputs: list[Tensor] = []
+    with model.backbone.register_forward_hook(lambda _backbone, _inputs, output: outputs.append(output)):
+        placed = model.backbone.encode(glimpses, path, model.sensor)
+    features, projected = pca_colours(outputs[0], placed)
     pictures = {"image": model.task.denormalise(image[0]), "glimpses": model.task.denormalise(glimpses)}
     pictures |= {"features": features, "projected": projected, "memory": pca_colours(torch.stack(memory))[0]}
     assert trace.policy_logits is not None

@@ -177,6 +177,7 @@ class Evaluation:
             **self.where.model_dump(include={"dataset", "splits", "columns", "mask_ids", "quirks"}),
             **self.settings.model_dump(include={"split", "sample", "seed", "limit"}),
             "scale": self.trained.get("scale"),
+            "backbone": self.model.architecture.backbone_name,
             "glimpses": self.guide.glimpses,
             "repeats": self.passes,
             "precision": self.precision,
@@ -276,7 +277,7 @@ def summary(metrics: Mapping[str, Any]) -> str:
     lines = [
         "Measured: {score:.2f}% {metric} (95% interval {interval[0]:.2f} to {interval[1]:.2f}) ".format(**metrics)
         + f"on {describe_counts(metrics['counts'], metrics['full'])} of {metrics['dataset']} "
-        + f"({looks}policy {metrics['policy']}, {metrics['scale']} scale)."
+        + f"({looks}policy {metrics['policy']}, {metrics['backbone']} backbone, {metrics['scale']} scale)."
     ]
     line = "{metric} after glimpse {glimpses}: measured {measured:.2f}, reported {reported:.2f}, tolerance {tolerance}"
     return "\n".join(

@@ -39,14 +39,13 @@ def announce(config: Config, data: Data) -> None:
     state = "Already trained" if run.finished else "Continuing" if (run.folder / "last.pt").exists() else "Training"
     changed = config.model_dump(include={"variant", "system", "sensor", "memory", "policy_head"}, exclude_defaults=True)
     variant = "".join(f", {value}" for value in changed.values())
+    variant += f", {config.backbone} backbone" * (config.system == "foavis")
     device = "SLURM" if config.cluster == "slurm" else pick_device(config.device)
     say(
         f"{state}: {config.dataset} at {config.scale} scale, {config.policy} policy{variant}, seed {config.seed}, "
         f"{steps:,} steps of {config.batch_size} images, on {device}{f' x {config.gpus}' * (config.gpus > 1)}.\n"
         f"Data from {data.place}: {data.describe()}."
     )
-    if (config.dataset, config.scale) == ("cmnist", "laptop"):
-        say("cmnist needs a GPU: no laptop recipe that we tried learns it. Its small twin is -p dataset digits.")
 
 
 def summarise(run: Run) -> None:

@@ -51,10 +51,10 @@ class ClutteredMnist(Examples):
     def example(self, index: int, draw: int = 0, spread: float = 1.0) -> tuple[Pixels, int]:
         chosen, places = placements(random.Random(index + draw * len(self)), len(self.letters))
         corners, middle = np.array(places)[:, ::-1], (CMNIST.size - DIGIT) / 2
-        corners[0] = np.round(middle + spread**1.7 * (corners[0] - middle))  # 6 pixels at first
+        reach = np.array([spread**1.4, *[spread ** (1 / 3)] * 5])  # at first 10 pixels, and 57 for the letters
+        corners = np.round(middle + reach[:, None] * (corners - middle)).astype(np.int64)
         picture = np.zeros((CMNIST.size, CMNIST.size), np.uint8)
-        shown = max(0, math.ceil(20 * spread - 15))  # the letters come last, one by one
-        for piece, corner in zip([self.digits[index], *self.letters[chosen[:shown]]], corners, strict=False):
+        for piece, corner in zip([self.digits[index], *self.letters[chosen]], corners, strict=True):
             paste(picture, piece, corner)
         return picture, int(self.labels[index])
 

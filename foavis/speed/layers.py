@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WIDE', 'FastResidual', 'FastDecoderStage', 'ImageByImageNorm', 'LookupSensor', 'FastMemory', 'WideMemory',
-           'RecomputedBackbone', 'tune', 'compile_parts']
+           'Recomputed', 'tune', 'compile_parts']
 
 # %% ../../nbs/speed/02_layers.ipynb #ff880ab4
 from typing import Any
@@ -14,7 +14,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ..backbone import Backbone, DecoderStage, Residual
+from ..backbone import DecoderStage, Residual
+from ..flat import Flat
 from ..foveation import LogPolarSensor, backprojection_points
 from ..memory import LSTMMemory, MemoryState
 from ..model import Model
@@ -137,12 +138,13 @@ class WideMemory(FastMemory):
         return empty, empty
 
 # %% ../../nbs/speed/02_layers.ipynb #272abebd
-class RecomputedBackbone(Backbone):
-    def forward(self, glimpse: Tensor) -> Tensor:
+class Recomputed(nn.Module):
+    """Goes before a backbone's own class."""
+
+    def forward(self, *inputs: Tensor) -> Any:
         if not torch.is_grad_enabled():
-            return super().forward(glimpse)
-        features: Tensor = checkpoint(super().forward, glimpse, use_reentrant=False, preserve_rng_state=False)
-        return features
+            return super().forward(*inputs)
+        return checkpoint(super().forward, *inputs, use_reentrant=False)
 
 # %% ../../nbs/speed/02_layers.ipynb #7dc88019
 WIDE = 64  # the least width for channels last
@@ -153,11 +155,12 @@ def tune(model: Model, recompute: bool = False) -> Model:
     if model.architecture.system != "foavis":  # it has none of these parts
         return model
     forms: dict[type, type] = {Residual: FastResidual, DecoderStage: FastDecoderStage, LSTMMemory: FastMemory}
-    if model.architecture.width >= WIDE:
-        forms |= {nn.GroupNorm: ImageByImageNorm, LogPolarSensor: LookupSensor, LSTMMemory: WideMemory}
+    if (flat := isinstance(model.backbone, Flat)) or model.architecture.width >= WIDE:
+        forms |= {nn.GroupNorm: ImageByImageNorm, LSTMMemory: WideMemory}
+        forms |= {} if flat else {LogPolarSensor: LookupSensor}
         model.to(memory_format=torch.channels_last)
     if recompute:
-        forms[Backbone] = RecomputedBackbone
+        model.backbone.__class__ = type("RecomputedBackbone", (Recomputed, type(model.backbone)), {})
     own = model.architecture.own_parts  # the user's code stays as it was written
     for module in (module for name, module in model.named_modules() if name.split(".")[0] not in own):
         module.__class__ = forms.get(type(module), type(module))
