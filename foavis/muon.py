@@ -6,8 +6,6 @@
 __all__ = ['orthogonalise', 'Muon']
 
 # %% ../nbs/training/26_muon.ipynb #cee8f3f9
-from typing import Any
-
 import torch
 from torch import Tensor
 
@@ -27,7 +25,7 @@ class Muon(torch.optim.AdamW):
     """AdamW, but for the weights in a group whose `muon` is true."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         for group in (group for group in self.param_groups if group.get("muon")):
             for weight in (weight for weight in group["params"] if weight.grad is not None):
                 state, momentum = self.state[weight], group["betas"][0]
@@ -38,4 +36,4 @@ class Muon(torch.optim.AdamW):
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(direction.reshape(weight.shape), alpha=0.2 * max(direction.shape) ** 0.5 * group["lr"])
                 weight.grad = None  # so that AdamW passes over it
-        super().step(closure)
+        super().step()
