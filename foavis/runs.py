@@ -21,6 +21,7 @@ from .files import alone_in, output_folder, write_json, write_text
 
 # %% ../nbs/training/15_runs.ipynb #95957292
 RUN_VERSION = 1
+_IF_UNSTATED = {"backbone": "unet", "optimiser": "adamw", "entropy_floor": 0.0}  # whatever today's recipe says
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Run:
         content = dict(json.loads((path := self.folder / name).read_bytes()))
         if content.get("version", 1) > RUN_VERSION:
             raise InputError(f"{path} has format version {content['version']}, which needs a newer foavis.")
-        return content
+        return _IF_UNSTATED | content if name == "config.json" else content
 
     def write(self, name: str, content: dict[str, Any]) -> None:
         write_json(self.folder / name, {"version": RUN_VERSION, **content})
