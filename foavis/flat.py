@@ -41,9 +41,9 @@ class Flat(Backbone):
                 nn.AvgPool2d(2),
                 nn.Conv2d(channels, width, 4, stride=2, padding=1),
                 nn.MaxPool2d(2),
-                nn.ReLU(),
+                nn.LeakyReLU(0.2),
                 nn.Conv2d(width, 2 * width, 3, padding=1),
-                nn.ReLU(),
+                nn.LeakyReLU(0.2),
                 nn.Conv2d(2 * width, features, 1),
             )
         for layer in self.modules():
