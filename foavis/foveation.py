@@ -72,7 +72,11 @@ class LogPolarSensor(nn.Module):
         self.register_buffer("offsets", log_polar_offsets(OVERSAMPLING * bins, size), persistent=False)
 
     def glimpse(self, images: Tensor, fixation: Tensor) -> Tensor:
-        return glimpse(images, fixation, self.offsets)
+        if not images.is_cpu:
+            return glimpse(images, fixation, self.offsets)
+        few = max(1, 2**19 // self.offsets.numel())  # twice as fast, because their points fit in the processor's cache
+        parts = zip(images.split(few), fixation.split(few), strict=True)
+        return torch.cat([glimpse(*part, self.offsets) for part in parts])
 
     def backproject(self, features: Tensor, fixation: Tensor) -> Tensor:
         return backproject(features, fixation, self.size, self.grid)

@@ -56,7 +56,7 @@ LAPTOP: dict[str, Recipe] = {
 }
 _FLAT: Recipe = {"backbone": "flat", "width": 16, "features": 32, "policy_layers": 1, "initialisation": "default"}
 _FLAT |= {"optimiser": "muon", "lr": 8e-3, "policy_lr_factor": 1.0, "weight_decay": 0.1}
-_FLAT_CMNIST: Recipe = {"width": 24, "bins": 64, "grid": 14, "batch_size": 64, "steps": 6000, "easy_start": 0.1}
+_FLAT_CMNIST: Recipe = {"width": 24, "bins": 64, "grid": 14, "batch_size": 64, "steps": 8000, "easy_start": 0.1}
 _FLOORS = dict.fromkeys(LAPTOP, 2.5) | {"cmnist": 2.0, "camvid": 3.2, "digits_seg": 0.0, "imagenette": 0.0}
 _SMOKE: Recipe = {"width": 4, "features": 8, "bins": 16, "grid": 8, "batch_size": 4, "steps": 12, "epochs": None}
 
