@@ -922,6 +922,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'foavis.data.sources': { 'foavis.data.sources.DataSet': ('data/sources.html#dataset', 'foavis/data/sources.py'),
                                      'foavis.data.sources.DataSet.size': ('data/sources.html#dataset.size', 'foavis/data/sources.py'),
                                      'foavis.data.sources.DataSettings': ('data/sources.html#datasettings', 'foavis/data/sources.py'),
+                                     'foavis.data.sources.DataSettings._check_source': ( 'data/sources.html#datasettings._check_source',
+                                                                                         'foavis/data/sources.py'),
                                      'foavis.data.sources.DataSettings.split_names': ( 'data/sources.html#datasettings.split_names',
                                                                                        'foavis/data/sources.py'),
                                      'foavis.data.sources.Search': ('data/sources.html#search', 'foavis/data/sources.py'),

@@ -8,8 +8,9 @@ __all__ = ['FORMAT_VERSION', 'save_checkpoint', 'read_checkpoint', 'misfits', 'm
 
 # %% ../nbs/training/11_checkpoints.ipynb #f56817c8
 import io
+import zipfile
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     """The content of a PyTorch file, ours or the authors'."""
     with path.open("rb") as file:
         try:
+            if zipfile.is_zipfile(file) and zipfile.ZipFile(file).testzip():  # PyTorch writes checksums, but reads none
+                raise zipfile.BadZipFile
+            file.seek(0)
             content = torch.load(file, map_location="cpu", weights_only=True)
         except Exception as error:  # what a damaged file raises depends on where the damage is
             raise InputError(
@@ -91,9 +95,11 @@ def model_with_weights(architecture: Architecture, weights: Mapping[str, Any], s
 
 def stored_architecture(content: Mapping[str, Any], source: Path) -> Architecture:
     try:
-        return TypeAdapter(Architecture).validate_python(content.get("architecture"))
+        architecture = TypeAdapter(Architecture).validate_python(content.get("architecture"))
     except ValidationError as error:
         raise InputError(f"Cannot load {source}: its architecture is not valid. {error}") from None
+    # The first release wrote 4 in the architecture, whatever the number that it trained with.
+    return replace(architecture, glimpses=content.get("config", {}).get("glimpses", architecture.glimpses))
 
 
 def model_from_checkpoint(

@@ -130,8 +130,7 @@ class Config(DataSettings, Machine):
         return self
 
     def architecture_for(self, task: Task) -> Architecture:
-        names = {field.name for field in fields(Architecture)} - ({"glimpses"} if self.system == "foavis" else set())
-        return Architecture(task, **self.model_dump(include=names))
+        return Architecture(task, **self.model_dump(include={field.name for field in fields(Architecture)}))
 
     @property
     def architecture(self) -> Architecture:

@@ -76,11 +76,15 @@ def load(
 
 
 def load_aloud(path: Path, allow_import: bool = False, silent: bool = False) -> Model:
-    """`load`, with its warnings said on the terminal, which a notebook's would not reach."""
+    """`load` for a command: it says on the terminal what a user should know about the file."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as remarks:
         model = load(path, allow_import=allow_import)
-    for remark in [] if silent else remarks:
-        say(str(remark.message))
+    messages = [str(remark.message) for remark in remarks]
+    if path.with_name("config.json").is_file() and not path.with_name("metrics.json").is_file():
+        step = read_checkpoint(path).get("step")
+        messages.append(f"The run {path.parent} is unfinished: these are its weights after step {step}.")
+    for message in [] if silent else messages:
+        say(message)
     return model
 
 

@@ -147,7 +147,7 @@ class FoAViS(Model):
         start: Tensor | None = None,
         judged: bool = True,
     ) -> Trace:
-        """Roll out four glimpses, or `glimpses`, or replay (B, T, 2) `fixations`.
+        """Roll out the architecture's number of glimpses, or `glimpses`, or replay (B, T, 2) `fixations`.
 
         The policy is the model's own unless one is given. It samples in training mode and takes its best cell in
         evaluation mode, unless `sample` says otherwise. With `last_only`, the trace has only the last answer.
@@ -186,7 +186,8 @@ class FoAViS(Model):
     ) -> tuple[Policy, Tensor, int]:
         """Who chooses, where to start, and how many glimpses to take."""
         if glimpses is None:
-            glimpses = fixations.shape[1] if fixations is not None and fixations.ndim == 3 else usual_glimpses(policy)
+            usual = usual_glimpses(policy, self.architecture.glimpses)
+            glimpses = fixations.shape[1] if fixations is not None and fixations.ndim == 3 else usual
         if glimpses < 1:
             raise ValueError(f"A rollout needs at least one glimpse, not {glimpses}.")
         if fixations is None:

@@ -66,6 +66,8 @@ def open_data(settings: DataSettings, given: Any = None, scoring: bool = False) 
     For `scoring`, a known data set needs no training images, and its `training` split is not to be used.
     """
     entry, folder, source = DATASETS[settings.dataset], data_folder(settings.data_dir), settings.source
+    if given is not None and not entry.layout:
+        raise InputError(f"{settings.dataset} is built in, and takes no data. For your own, say dataset='folder'.")
     from_hub = given is None and source is not None and is_hub_id(source)
     if given is not None and not isinstance(given, Mapping):
         given = {settings.split_names("training")[0]: given}

@@ -9,9 +9,9 @@ __all__ = ['DatasetName', 'Pair', 'T', 'DataSettings', 'Search', 'DataSet', 'ful
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..architecture import Task
 from .augmentation import Photographs
@@ -51,6 +51,14 @@ class DataSettings(RunSettings):
     download: bool | None = None
     size: Annotated[int, Field(ge=16, le=2048)] | None = None  # pixels along a side; by default the published size
     quirks: Quirks = "published"
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if self.source is not None and self.dataset in ("digits", "digits_seg"):
+            raise ValueError(
+                f"{self.dataset} is built in, and has no source. For your own data, add -p dataset folder."
+            )
+        return self
 
     def split_names(self, split: Split) -> Sequence[str]:
         return [self.splits.split(",")[SPLITS.index(split)].strip()] if self.splits else SPLIT_NAMES[split]
