@@ -75,7 +75,7 @@ class LogPolarSensor(nn.Module):
         if not images.is_cpu:
             return glimpse(images, fixation, self.offsets)
         few = max(1, 2**19 // self.offsets.numel())  # twice as fast, because their points fit in the processor's cache
-        parts = zip(images.split(few), fixation.split(few), strict=True)
+        parts = zip(torch.split(images, few), torch.split(fixation, few), strict=True)
         return torch.cat([glimpse(*part, self.offsets) for part in parts])
 
     def backproject(self, features: Tensor, fixation: Tensor) -> Tensor:
