@@ -502,6 +502,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                    'foavis.app.probes.kept_steps': ('app/probes.html#kept_steps', 'foavis/app/probes.py')},
             'foavis.app.publishing': { 'foavis.app.publishing.keep_outputs': ( 'app/publishing.html#keep_outputs',
                                                                                'foavis/app/publishing.py'),
+                                       'foavis.app.publishing.lighter': ('app/publishing.html#lighter', 'foavis/app/publishing.py'),
                                        'foavis.app.publishing.publish': ('app/publishing.html#publish', 'foavis/app/publishing.py')},
             'foavis.app.report': { 'foavis.app.report.example_scanpaths': ('app/report.html#example_scanpaths', 'foavis/app/report.py'),
                                    'foavis.app.report.score_table': ('app/report.html#score_table', 'foavis/app/report.py'),
