@@ -6,6 +6,7 @@ OUTPUT_DIR ?= outputs
 SCALE ?= paper
 
 ifneq ($(VENV),)
+RUNS := $(VENV)/.runs
 READY := $(VENV)/.installed
 BIN := $(abspath $(VENV))/bin
 endif
@@ -13,7 +14,7 @@ RUN := PATH="$(if $(BIN),$(BIN):)$$PATH"
 
 .PHONY: quickstart test setup lab docs export lint export-check slow-test release-check ship publish gpu-check
 
-quickstart: $(READY)
+quickstart: $(RUNS)
 	$(RUN) papermill nbs/reproduce.ipynb --no-progress-bar -p study quickstart -p device "$(or $(DEVICE),cpu)" -p seed "$(SEED)" -p output_dir "$(OUTPUT_DIR)"
 
 test: export-check lint
@@ -21,8 +22,8 @@ test: export-check lint
 
 setup: $(READY)
 
-lab: $(READY)
-	$(RUN) jupyter lab nbs/index.ipynb
+lab: $(RUNS)
+	$(RUN) jupyter lab --ServerApp.root_dir=. --LabApp.app_settings_dir=tools/lab $(LAB_OPTIONS) nbs/index.ipynb
 
 docs: $(READY)
 	$(RUN) python tools/build_site.py
@@ -30,6 +31,7 @@ docs: $(READY)
 # After editing a notebook: format it, strip its run counts, and regenerate foavis/.
 export: $(READY)
 	$(RUN) python tools/stamp_address.py
+	$(RUN) python tools/link_lessons.py
 	$(RUN) ruff format
 	$(RUN) nbdev_clean
 	$(RUN) nbdev_export
@@ -44,10 +46,11 @@ lint: $(READY)
 export-check: $(READY)
 	$(RUN) bash .ci/export-check
 	$(RUN) python tools/stamp_address.py --check
+	$(RUN) python tools/link_lessons.py --check
 
 # FOAVIS_SAMPLES may name a folder of real data: see docs/development.md.
 slow-test: $(READY)
-	$(RUN) bash .ci/notebooks nbs/checks "slow$(if $(FOAVIS_SAMPLES), realdata)"
+	$(RUN) bash .ci/notebooks nbs "slow$(if $(FOAVIS_SAMPLES), realdata)"
 
 release-check: $(READY)
 	@test -n "$(FOAVIS_SAMPLES)" || { echo "Set FOAVIS_SAMPLES: see docs/development.md."; exit 1; }
@@ -55,16 +58,20 @@ release-check: $(READY)
 
 # For maintainers: see docs/development.md.
 ship: $(READY)
-	$(RUN) python -c "import sys; from foavis.app.shipping import ship; ship(*sys.argv[1:])" "$(DATA_DIR)" "$(OUTPUT_DIR)"
+	$(RUN) python tools/ship.py "$(DATA_DIR)" "$(OUTPUT_DIR)"
 
 publish: $(READY)
-	$(RUN) python -c "import sys; from foavis.app.publishing import publish; publish(*sys.argv[1:])" "$(OUTPUT_DIR)"
+	$(RUN) python tools/publish.py "$(OUTPUT_DIR)"
 
 # For anyone with a GPU. DATA_DIR may hold real data. SCALE=smoke DEVICE=cpu tries the script itself.
-gpu-check: $(READY)
+gpu-check: $(RUNS)
 	$(RUN) python nbs/checks/gpu_check.py --scale "$(SCALE)" --device "$(or $(DEVICE),cuda)" $(if $(DATA_DIR),--data-dir "$(DATA_DIR)")
 
-$(VENV)/.installed: requirements-dev.txt pyproject.toml
+$(VENV)/.runs: requirements.txt pyproject.toml
 	test -d "$(VENV)" || $(PYTHON) -m venv "$(VENV)"
+	"$(VENV)/bin/python" -m pip install -r requirements.txt
+	touch "$@"
+
+$(VENV)/.installed: requirements-dev.txt $(VENV)/.runs
 	"$(VENV)/bin/python" -m pip install -r requirements-dev.txt
 	touch "$@"

@@ -13,6 +13,8 @@ PUBLIC = {  # each name, and its public members
     "foavis:Trainer": "step fit",
     "foavis.app.looking:Look": "fixations policy_maps observers top classes label_map save",
     "foavis.model:FoAViS": "forward start step",
+    "foavis.backbone:Backbone": "encode",
+    "foavis.objective:Objective": "judge rewards credit reinforce",
     "foavis.architecture:Task": "normalise",
     "foavis.model:Trace": "",
     "foavis.policy:State": "hidden",

@@ -24,10 +24,10 @@ GUIDES = (
 )
 PARTS = {
     "Play": ["nbs/explore.ipynb"],
-    "The model": ["nbs/model/*.ipynb"],
+    "The method": ["nbs/from_scratch.ipynb", "nbs/method/*.ipynb", "nbs/backbones/*.ipynb"],
     "The data": ["nbs/data/*.ipynb"],
-    "Training": ["nbs/training/*.ipynb", "nbs/speed/*.ipynb"],
-    "Analysis": ["nbs/analysis/*.ipynb"],
+    "Training": ["nbs/base/06_parts.ipynb", "nbs/training/*.ipynb", "nbs/speed/*.ipynb"],
+    "Analysis": ["nbs/evaluation/*.ipynb", "nbs/analysis/*.ipynb", "nbs/gaze/*.ipynb"],
     "The paper's results": ["docs/findings.md", "nbs/paper/*.ipynb"],
     "The earlier systems": ["docs/systems.md", "nbs/systems/*.ipynb"],
     "Guides": ["README.md", *(f"docs/{name}.md" for name in GUIDES.split()), "CONTRIBUTING.md", "data/README.md"],

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from .saccades import Array
-from ..tally import image_weights
+from ..evaluation.counts import image_weights
 
 # %% ../../nbs/analysis/09_estimates.ipynb #bf0f16b5
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Estimate:
     by_seed: Mapping[int, Array]  # the value, and then its replicates if it has any
     images: float = math.inf
     bounds: tuple[float, float] | None = None  # an interval that is known in another way
+    lone: int = 0  # in a comparison of recipes, those that were trained only once
 
     @property
     def values(self) -> Array:
@@ -44,7 +45,7 @@ class Estimate:
         seeds, replicates = len(self.by_seed), np.mean(list(self.by_seed.values()), axis=0)[1:]
         if self.bounds or (seeds == 1 and not len(replicates)):
             return self.bounds or (-math.inf, math.inf)
-        between = self.std**2 / seeds if seeds > 1 else 0.0
+        between = self.std**2 * (1 / seeds + self.lone) if seeds > 1 else 0.0
         variance = between + (replicates.var() if len(replicates) else 0.0)
         freedom = (seeds - 1) * (variance / between) ** 2 if between > 1e-30 else math.inf
         half = float(stats.t.ppf(0.975, min(freedom, 1e6)) * math.sqrt(variance))

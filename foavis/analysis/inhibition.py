@@ -16,9 +16,9 @@ from ..policy import fixation_to_cell
 # %% ../../nbs/analysis/04_inhibition.ipynb #523b3c8e
 def appeal(logits: Tensor, fixations: Tensor) -> Tensor:
     """(B, K - 1, T): the standardised logit of f_2 to f_K in each map, from (B, T, G, G) and (B, K, 2)."""
-    cells = logits.double().flatten(2)
+    cells = logits.cpu().double().flatten(2)
     scores = (cells - cells.mean(2, keepdim=True)) / cells.std(2, correction=0, keepdim=True).clamp(min=1e-12)
-    places = fixation_to_cell(fixations[:, 1:], logits.shape[-1])
+    places = fixation_to_cell(fixations[:, 1:].cpu(), logits.shape[-1])
     return scores.gather(2, places[:, None].expand(-1, scores.shape[1], -1)).transpose(1, 2)
 
 

@@ -15,19 +15,19 @@ from torch import Tensor
 
 from .saccades import Array
 from ..architecture import Task
-from ..metrics import answers
+from ..evaluation.counts import count_images
+from ..evaluation.metrics import answers, scores_from
 from ..model import FoAViS, Trace
-from ..tally import count_images, scores_from
 
 # %% ../../nbs/analysis/07_inside.ipynb #3068f618
 def pca_colours(*maps: Tensor) -> list[Tensor]:
     """(T, 3, H, W) colours from 0 to 1 for each of some (T, D, H, W) maps. The first of them sets the directions."""
-    cells = maps[0].double().movedim(1, -1).flatten(0, 2)
+    cells = maps[0].cpu().double().movedim(1, -1).flatten(0, 2)
     centred = cells - cells.mean(0)
     directions = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, torch.arange(3) % cells.shape[1]]
     directions = directions * directions.gather(0, directions.abs().argmax(0)[None]).sign()  # a sign is arbitrary
     low, high = (cells @ directions).quantile(cells.new_tensor([0.01, 0.99]), dim=0)
-    scaled = ((each.double().movedim(1, -1) @ directions - low) / (high - low).clamp(min=1e-6) for each in maps)
+    scaled = ((each.cpu().double().movedim(1, -1) @ directions - low) / (high - low).clamp(min=1e-6) for each in maps)
     return [each.clamp(0, 1).movedim(-1, 1) for each in scaled]
 
 # %% ../../nbs/analysis/07_inside.ipynb #a818fba1

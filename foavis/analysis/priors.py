@@ -17,7 +17,7 @@ from .saccades import Array
 # %% ../../nbs/analysis/02_priors.ipynb #6bcd3730
 def relative_maps(logits: Tensor) -> Tensor:
     """(..., G, G) policy maps as multiples of the uniform probability, from their logits."""
-    return logits.double().flatten(-2).softmax(-1).view(logits.shape) * logits.shape[-1] ** 2
+    return logits.cpu().double().flatten(-2).softmax(-1).view(logits.shape) * logits.shape[-1] ** 2
 
 
 def fixation_density(points: Array, grid: int = 64, blur: float = 1.0) -> Array:

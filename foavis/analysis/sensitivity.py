@@ -20,7 +20,7 @@ from ..policy import log_probability, pick
 # %% ../../nbs/analysis/05_sensitivity.ipynb #8b0fefcc
 def gradient_ratio(model: FoAViS, objective: Objective, images: Tensor, labels: Tensor) -> float:
     shared = [weight for name, weight in model.named_parameters() if name.startswith(("backbone.", "memory."))]
-    losses = objective(model(images, sample=True), labels)
+    losses = objective(model(images, sample=True), images, labels)
     policy, task = (
         nn.utils.get_total_norm(torch.autograd.grad(loss, shared, retain_graph=True, materialize_grads=True))
         for loss in (losses.policy, losses.task)
@@ -67,7 +67,9 @@ def gradient_bursts(head: nn.Module, hidden: Tensor, draws: int = 8) -> Tensor:
     logits, sizes = head(hidden)[:, 0], []
     for _ in range(draws):
         chosen = log_probability(logits, pick(logits, sample=True))
-        sizes.append(torch.autograd.grad(chosen.sum(), hidden, retain_graph=True)[0].double().flatten(1).norm(dim=1))
+        sizes.append(
+            torch.autograd.grad(chosen.sum(), hidden, retain_graph=True)[0].cpu().double().flatten(1).norm(dim=1)
+        )
     return torch.stack(sizes, dim=1)
 
 

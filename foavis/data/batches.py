@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from ..base.errors import InputError
 from .examples import Examples
-from ..errors import InputError
 
 # %% ../../nbs/data/17_batches.ipynb #9b633477
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ __all__ = ['CAMVID', 'CAMVID_SET', 'find_camvid']
 
 # %% ../../nbs/data/08_camvid.ipynb #0567eaa2
 from ..architecture import Task
+from ..base.errors import InputError
 from .downloads import Download
 from .examples import Data
 from .published import COLOUR
 from .records import with_masks
 from .sources import DataSet, Search, full_counts
-from ..errors import InputError
 
 # %% ../../nbs/data/08_camvid.ipynb #8a01c6ad
 _CLASSES = ("sky", "building", "pole", "road", "pavement", "tree", "sign", "fence", "car", "pedestrian", "bicyclist")

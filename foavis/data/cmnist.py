@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..base.errors import InputError
 from .digits import DIGIT, paste
 from .downloads import Download, hub_folder
 from .examples import SPLITS, Data, Examples, Pixels, Split
@@ -24,7 +25,6 @@ from .published import CMNIST
 from .records import read_image
 from .sources import DataSet, Search, full_counts
 from .tables import match_classes
-from ..errors import InputError
 
 # %% ../../nbs/data/03_cmnist.ipynb #9f4a9b31
 def placements(rng: random.Random, letters: int) -> tuple[list[int], list[tuple[int, int]]]:
@@ -87,7 +87,7 @@ LETTER_FOLDERS = (
     hub_folder(LETTERS_HUB),
 )
 
-
+# %% ../../nbs/data/03_cmnist.ipynb #6dc3283e
 def read_characters(search: Search, names: tuple[str, ...], prefix: str, split: Split) -> tuple[Pixels, Pixels] | None:
     """(n, 28, 28) characters, and their (n,) labels if they are digits."""
     digits, none = names == DIGIT_FOLDERS, np.zeros(0, np.uint8)

@@ -6,12 +6,12 @@
 __all__ = ['COCO_IDS', 'COCO_SET', 'find_coco']
 
 # %% ../../nbs/data/07_coco.ipynb #21057e58
+from ..base.errors import InputError
 from .downloads import Download
 from .examples import Data
 from .published import COCO
 from .records import MaskIds, first_folder, with_masks
 from .sources import DataSet, Search, full_counts
-from ..errors import InputError
 
 # %% ../../nbs/data/07_coco.ipynb #716aaec5
 _USED = [label for label in range(COCO.classes) if label not in COCO.unused_labels]
@@ -64,7 +64,7 @@ COCO_SET = DataSet(
     layout="{train,val}2017/ with images, and the same under annotations/, stuffthingmaps/ or coco_stuff/ with masks",
     full=full_counts(118_287, 5_000),
     downloads=[
-        Download(_IMAGES + "train2017.zip", 1.8e10, "md5:cced6f7f71b7629ddf16f17bbcfab6b2", into="images"),
+        Download(_IMAGES + "train2017.zip", 1.934e10, "md5:cced6f7f71b7629ddf16f17bbcfab6b2", into="images"),
         Download(_IMAGES + "val2017.zip", 8.16e8, "md5:442b8da7639aecaf257c1dceb8ba8c80", into="images"),
         Download(_MASKS, 6.59e8, into="annotations"),  # no checksum is published; unpacking checks the zip's own
     ],

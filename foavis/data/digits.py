@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..architecture import Task
+from ..base.files import bundled
 from .examples import Examples, Pixels, Split
-from ..files import bundled
 
 # %% ../../nbs/data/01_digits.ipynb #79bcc181
 @cache

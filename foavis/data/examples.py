@@ -6,8 +6,10 @@
 __all__ = ['Split', 'SPLITS', 'Pixels', 'Examples', 'Data', 'describe_counts']
 
 # %% ../../nbs/data/00_examples.ipynb #3d5ac1a2
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -60,6 +62,19 @@ class Examples:
         """The first `count` examples, as a batch."""
         return self.batch(range(min(count, len(self))))
 
+    def fingerprint(self) -> str:
+        """Characters that change with the pictures, labels and class names, but not with their place or age."""
+        digest = hashlib.sha256(repr((len(self), self.task.kind, self.task.class_names)).encode())
+        for content in self.contents():
+            digest.update(content)
+        return digest.hexdigest()[:16]
+
+    def contents(self) -> Iterator[bytes]:
+        """What the fingerprint is taken from: all arrays that the examples are made of, and a few of the results."""
+        yield from (each.tobytes() for each in vars(self).values() if isinstance(each, np.ndarray))
+        some = range(0, len(self), len(self) // 16 + 1)
+        yield from (each.numpy().tobytes() for each in self.pixels(some, [0] * len(some)))
+
 # %% ../../nbs/data/00_examples.ipynb #9d07ad29
 @dataclass(frozen=True)
 class Data:
@@ -68,6 +83,7 @@ class Data:
     place: str = "the package"
     full: Mapping[str, int] = field(default_factory=dict)  # the real set's counts, where they are known
     more: Mapping[str, int] = field(default_factory=dict)  # counts of anything else that goes into an example
+    unused: Sequence[str] = ()  # pictures in the same place that are in neither split
 
     @property
     def task(self) -> Task:
@@ -76,6 +92,10 @@ class Data:
     @property
     def counts(self) -> dict[str, int]:
         return {"training images": len(self.training), "validation images": len(self.validation), **self.more}
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return {split: getattr(self, split).fingerprint() for split in SPLITS}
 
     def describe(self) -> str:
         return describe_counts(self.counts, self.full)

@@ -18,13 +18,13 @@ from PIL import Image
 from torch import Tensor
 
 from ..architecture import Task
-from ..errors import InputError
+from ..base.errors import InputError
 
 # %% ../../nbs/data/21_frames.ipynb #0b7b65af
 Fit = Literal["squash", "crop", "pad"]
 Points = NDArray[np.float64]
 
-
+# %% ../../nbs/data/21_frames.ipynb #5ac9aecb
 @dataclass(frozen=True)
 class Frame:
     """How a square of `side` pixels lies on a picture of (W, H) pixels."""
@@ -65,7 +65,7 @@ class Frame:
 
     def to_pixels(self, fixations: Tensor) -> Points:
         """(..., 2) fixations as (x, y) in the picture's pixels. On padding, they lie outside it."""
-        in_square = (fixations.double().numpy(force=True) + 1) * (self.side - 1) / 2
+        in_square = (fixations.cpu().double().numpy(force=True) + 1) * (self.side - 1) / 2
         pixels: Points = ((in_square + 0.5) * self.span / self.side - 0.5).clip(0, self.span - 1) + self.corner
         return pixels
 

@@ -12,14 +12,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..architecture import Task
+from ..base.errors import InputError, some
+from ..base.files import read_lines
 from .downloads import hub_folder
 from .examples import Data
 from .published import IMAGENET, WNIDS
 from .records import Files, by_class, check_same_classes, first_folder, pictures_in, subfolders
 from .sources import DataSet, Search, full_counts
 from .tables import match_classes
-from ..errors import InputError, some
-from ..files import read_lines
 
 # %% ../../nbs/data/04_imagenet.ipynb #d6cefe25
 def _kaggle_classes(path: Path) -> dict[str, str]:

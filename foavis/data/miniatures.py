@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
+from ..base.files import bundled, make_folder, write_text
 from .catalogue import open_data
 from .cmnist import ClutteredMnist
 from .digits import mnist
 from .examples import SPLITS, Data, Pixels, Split
 from .imagenette import TEN_WNIDS
 from .sources import DatasetName, DataSettings
-from ..files import bundled, make_folder
 
 # %% ../../nbs/data/20_miniatures.ipynb #9d3ab43f
 def scene(number: int, labels: Sequence[int], size: tuple[int, int] = (160, 120)) -> tuple[Image.Image, Pixels]:
@@ -50,7 +50,7 @@ _DENSE = {  # where the images and the masks go, the names of the splits, and th
     "camvid": ("camvid/{}", "camvid/{}annot", ("train", "val"), (0, 3, 10, 11)),
 }
 
-
+# %% ../../nbs/data/20_miniatures.ipynb #149b05c2
 def write_miniature(dataset: str, root: Path) -> None:
     """Put a miniature where `data_dir=root` finds it."""
     if dataset in ("cmnist", "cluttered_mnist"):
@@ -65,10 +65,18 @@ def write_miniature(dataset: str, root: Path) -> None:
             picture, mask = scene(number, labels)
             _save(picture, root / images.format(splits[number >= 6]) / f"{number:04}.jpg")
             _save(Image.fromarray(mask), root / masks.format(splits[number >= 6]) / f"{number:04}.png")
+    elif dataset == "voc":
+        base, lists = root / "VOCdevkit/VOC2012", {"train": range(6), "val": range(6, 9)}
+        for number in range(10):  # the last is in neither list
+            picture, mask = scene(number, (0, 8, 20, 255))
+            _save(picture, base / f"JPEGImages/2007_{number:06}.jpg")
+            _save(Image.fromarray(mask), base / f"SegmentationClass/2007_{number:06}.png")
+        for listed, numbers in lists.items():
+            write_text(base / f"ImageSets/Segmentation/{listed}.txt", "".join(f"2007_{each:06}\n" for each in numbers))
     elif dataset == "folder":
         for number in (number for number in range(14) if number % 4):
             _save(scene(number, [0])[0], root / ("cat", "coffee", "rocket")[number % 4 - 1] / f"{number:02}.jpg")
-    else:
+    elif dataset in ("imagenet", "imagenette"):
         for number in range(12):
             _save(scene(number, [0])[0], root / dataset / "train" / TEN_WNIDS[number // 4] / f"{number:02}.JPEG")
         for number in range(6):

@@ -11,8 +11,8 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from ..errors import InputError, suggest
-from ..files import bundled
+from ..base.errors import InputError, suggest
+from ..base.files import bundled
 
 # %% ../../nbs/data/18_photographs.ipynb #d20e45c1
 def photograph(name: str, size: int) -> Tensor:

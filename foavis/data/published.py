@@ -7,7 +7,7 @@ __all__ = ['COLOUR', 'WNIDS', 'CMNIST', 'IMAGENET', 'ADE20K', 'COCO', 'PUBLISHED
 
 # %% ../../nbs/data/10_published.ipynb #96bb6bbc
 from ..architecture import Task
-from ..files import bundled
+from ..base.files import bundled
 
 # %% ../../nbs/data/10_published.ipynb #d90cc649
 def _names(file: str) -> list[str]:

@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['Record', 'Records', 'Part', 'Files', 'subfolders', 'first_folder', 'pictures_in', 'by_class', 'check_same_classes',
-           'with_masks', 'read_image', 'mask_values', 'MaskIds']
+           'with_masks', 'content_of', 'opened', 'read_image', 'mask_name', 'mask_values', 'MaskIds']
 
 # %% ../../nbs/data/12_records.ipynb #6324a45f
 import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from ..architecture import Task
+from ..base.errors import InputError, some
 from .examples import Pixels
 from .pictures import SUFFIXES, read_picture
-from ..errors import InputError, some
 
 # %% ../../nbs/data/12_records.ipynb #d015aebe
 @dataclass(frozen=True)
@@ -87,12 +87,12 @@ def first_folder(parent: Path, *names: str) -> Path | None:
     return next((parent / name for name in names if (parent / name).is_dir()), None)
 
 
-def pictures_in(folder: Path) -> list[str]:
+def pictures_in(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[str]:
     """The paths of the pictures in a folder and below it, in order."""
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not _stray(name)]
-        wanted = [name for name in names if os.path.splitext(name)[1].lower() in SUFFIXES and not _stray(name)]
+        wanted = [name for name in names if os.path.splitext(name)[1].lower() in suffixes and not _stray(name)]
         found += [os.path.join(parent, name) for name in wanted]
     return sorted(found)
 
@@ -108,9 +108,9 @@ def by_class(folder: Path, labels: Mapping[str, int]) -> Files:
 
 
 def check_same_classes(training: Path, validation: Path) -> None:
-    for one, other in ((training, validation), (validation, training)):
-        if extra := sorted(set(subfolders(one)) - set(subfolders(other))):
-            raise InputError(f"The class lists disagree: {one} has {some(extra)}, which {other} lacks.")
+    """A sample of the validation images may lack classes, but can have no others."""
+    if extra := sorted(set(subfolders(validation)) - set(subfolders(training))):
+        raise InputError(f"The class lists disagree: {validation} has {some(extra)}, which {training} lacks.")
 
 
 def with_masks(images: Path, masks: Path, ending: str = "") -> Files:
@@ -123,8 +123,15 @@ def with_masks(images: Path, masks: Path, ending: str = "") -> Files:
     return Files(paths, [known[mask] for mask in wanted])
 
 # %% ../../nbs/data/12_records.ipynb #3bce8e04
+def content_of(source: Path | bytes) -> bytes:
+    try:
+        return source.read_bytes() if isinstance(source, Path) else source
+    except OSError as error:
+        raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from None
+
+
 @contextmanager
-def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
+def opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
     try:
         with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file, Image.open(file) as picture:
             yield picture
@@ -134,7 +141,7 @@ def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
 
 def read_image(record: Record, upright: bool = False, least: int | None = None) -> tuple[Image.Image, tuple[int, int]]:
     """A picture and its full (W, H). A JPEG may come out a half, quarter or eighth as large, but not below `least`."""
-    with _opened(record.image, record.name) as picture:
+    with opened(record.image, record.name) as picture:
         width, height = picture.size
         drafted = least is not None and picture.draft("RGB", (least, least)) is not None
         decoded = read_picture(picture) if upright else picture.convert("RGB")
@@ -143,15 +150,15 @@ def read_image(record: Record, upright: bool = False, least: int | None = None) 
         sideways = upright and picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         return decoded, (height, width) if sideways else (width, height)
 
-
-def _mask_name(record: Record) -> str:
+# %% ../../nbs/data/12_records.ipynb #b8db3ed8
+def mask_name(record: Record) -> str:
     return str(record.label) if isinstance(record.label, Path) else f"the mask of {record.name}"
 
 
 def mask_values(record: Record) -> NDArray[np.int32]:
     """The (H, W) numbers in a record's mask, as they are stored."""
     assert not isinstance(record.label, int)
-    with _opened(record.label, _mask_name(record)) as mask:
+    with opened(record.label, mask_name(record)) as mask:
         if len(mask.getbands()) > 1 or mask.mode == "F":
             raise ValueError(f"it is an {mask.mode} picture, but a mask has one channel, with a class in each pixel.")
         return np.asarray(mask).astype(np.int32)
@@ -170,16 +177,19 @@ class MaskIds:
 
     def read(self, record: Record, size: tuple[int, int]) -> Pixels:
         """The (H, W) labels for a picture of (W, H) pixels."""
-        values, name = mask_values(record), _mask_name(record)
+        (values, labels), name = self.decode(record, size), mask_name(record)
         if values.shape != size[::-1]:
             height, width = values.shape
             raise InputError(
                 f"Cannot use {name}: it has {width} x {height} pixels, and its image {size[0]} x {size[1]}."
             )
-        table = np.full(257, -1, np.int16)  # the last entry stands for every value outside 0 to 255
-        table[list(self.labels)] = list(self.labels.values())
-        labels = table[values.clip(-1, 256)]
         if (labels < 0).any():
             wrong = some(np.unique(values[labels < 0]))
             raise InputError(f"Cannot use {name}: it holds labels that are out of range ({wrong}). {self.hint}".strip())
         return np.asarray(labels, np.uint8)
+
+    def decode(self, record: Record, size: tuple[int, int]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """A mask's values, and their labels, which are -1 where there is none."""
+        table = np.full(257, -1, np.int16)  # the last entry stands for every value outside 0 to 255
+        table[list(self.labels)] = list(self.labels.values())
+        return (values := mask_values(record)), table[values.clip(-1, 256)]

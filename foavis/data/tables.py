@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from ..base.errors import InputError, some, suggest
+from ..base.runtime import say
 from .examples import Split
 from .records import Record
-from ..errors import InputError, some, suggest
-from ..runtime import say
 
 # %% ../../nbs/data/14_tables.ipynb #4fd6721e
 IMAGE_COLUMNS = ("image", "img", "pixel_values")

@@ -18,7 +18,7 @@ from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..analysis.reported import MARKS
+from ..evaluation.reported import MARKS
 from .panels import Picture
 
 # %% ../../nbs/plots/04_charts.ipynb #7f9920d1
@@ -59,7 +59,7 @@ HATCHES = {
     "random model, learned scanpaths": "xx",
 }
 
-
+# %% ../../nbs/plots/04_charts.ipynb #5c8bb8f4
 def plot_lines(axes: Axes, table: pd.DataFrame, colours: Mapping[str, str] = COLOURS) -> None:
     """A line for each `dataset` and `condition`, from the columns `x` and `y`. `std` adds a band."""
     for (dataset, condition), rows in table.groupby(["dataset", "condition"], sort=False):
@@ -95,7 +95,7 @@ def add_legend(canvas: FigureBase, columns: int = 4, names: Mapping[str, str] | 
     for text in canvas.legend(handles, labels, loc="outside upper center", **style).get_texts():
         text.set_parse_math(False)
 
-
+# %% ../../nbs/plots/04_charts.ipynb #736ebbdd
 def panel_title(name: object, rows: pd.DataFrame) -> str:
     sizes = [
         f"{int(rows[what].max()):,} {what}"
@@ -133,7 +133,7 @@ def draw_lines(
     add_legend(canvas, 2 if count < 3 else 5)
     return canvas
 
-
+# %% ../../nbs/plots/04_charts.ipynb #f829135d
 def draw_bars(table: pd.DataFrame, on: FigureBase) -> None:
     """A panel for each `dataset`, with a bar of height `y` for each `condition`."""
     count = table["dataset"].nunique()
@@ -190,6 +190,11 @@ def draw_saccades(
                 axes.plot(
                     np.radians(loop["x"]), loop["y"], color=colours[str(dataset)], linestyle=line, label=condition
                 )
+                if "std" in loop:
+                    band = (loop["y"] - loop["std"]).clip(0), loop["y"] + loop["std"]
+                    axes.fill_between(
+                        np.unwrap(np.radians(loop["x"])), *band, color=colours[str(dataset)], alpha=0.15, linewidth=0
+                    )
             axes.tick_params(labelsize=8)
             axes.yaxis.set_major_locator(MaxNLocator(3, prune="lower"))
         else:

@@ -55,7 +55,7 @@ def draw_maps(
         axes.set_title(column if by_row else panel_title(column, table[table[across] == column]), fontsize=10)
     return canvas
 
-
+# %% ../../nbs/plots/05_maps.ipynb #86038413
 def draw_visits(table: pd.DataFrame, on: FigureBase | None = None) -> Any:
     """A heat map of `y` by `visit` and `lag` for each `dataset`, each on its own scale."""
     count = table["dataset"].nunique()

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from ..architecture import Task
-from ..files import atomic
+from ..base.files import atomic
 
 # %% ../../nbs/plots/01_panels.ipynb #492b5b13
 class Picture(Figure):

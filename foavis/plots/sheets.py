@@ -65,7 +65,7 @@ class Cell:
 
 Sheet = Mapping[str, Sequence[Cell | None]]  # the rows, by their labels
 
-
+# %% ../../nbs/plots/06_sheets.ipynb #194b7c2d
 def draw_sheet(
     sheet: Sheet, legend: Mapping[str, Any] | None = None, inches: float = 1.55, on: FigureBase | None = None
 ) -> Any:
@@ -142,7 +142,7 @@ def foveation_sheet(found: Arrays, name: str) -> Sheet:
     rows = {"glimpse": "glimpses", "features (PCA)": "features", "backprojected": "projected"}
     return {"sampling grid": eyes} | {label: _steps(found, key) for label, key in rows.items()}
 
-
+# %% ../../nbs/plots/06_sheets.ipynb #598d6a7d
 def rollout_sheet(found: Arrays, name: str, task: Task) -> Sheet:
     paths = [
         Cell(found["image"], f"glimpse {step}", path=found["fixations"][:step])

@@ -66,8 +66,9 @@ def comparison(rows: Mapping[str, Sequence[tuple[str, float]]], last: int = 8) -
     """A table with two rows of answers and percentages: yours, and then the policy's."""
     steps = range(len(next(iter(rows.values()))))[-last:]
     cell = '<td style="padding:2px 10px;text-align:left">'
-    lines = [f"{cell}confidence after glimpse" + "".join(f"{cell}{step + 1}" for step in steps)]
+    lines = [f"{cell}after glimpse" + "".join(f"{cell}{step + 1}" for step in steps)]
     for (name, answers), colour in zip(rows.items(), (YOURS, THEIRS), strict=True):
-        cells = "".join(f"{cell}<b>{answers[step][1]:.0f}%</b> {escape(answers[step][0][:14])}" for step in steps)
+        shown = [(escape(label[:14]), f"{sure:.0f}% sure") for label, sure in answers[-last:]]
+        cells = "".join(f"{cell}<b>{label}</b> ({sure})" if label else cell + sure for label, sure in shown)
         lines.append(f'{cell}<span style="color:{colour}">●</span> {escape(name)}{cells}')
     return f'<table class="foavis-comparison" style="font:13px/1.4 sans-serif"><tr>{"<tr>".join(lines)}</table>'

@@ -13,7 +13,7 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from ..runtime import uniform
+from ..base.runtime import uniform
 
 # %% ../../nbs/systems/02_aims.ipynb #d7fef1e4
 class Aim(Protocol):

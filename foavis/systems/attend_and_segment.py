@@ -38,7 +38,7 @@ class Filler(nn.Module):
 
 
 class AttendAndSegment(System):
-    title, kind, reinforced, starts_at_centre = "Attend-and-Segment-style", "segmentation", False, False
+    title, kind, starts_at_centre = "Attend-and-Segment-style", "segmentation", False
 
     def __init__(self, architecture: Architecture) -> None:
         task, width, self.side = architecture.task, architecture.width, architecture.bins

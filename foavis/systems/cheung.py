@@ -33,7 +33,7 @@ class Retina(nn.Module):
 
 
 class Cheung(System):
-    title, reinforced = "Cheung-style", False
+    title = "Cheung-style"
 
     def __init__(self, architecture: Architecture) -> None:
         task, features, side = architecture.task, architecture.features, architecture.bins

@@ -20,12 +20,8 @@ class DRAM(System):
     title, objective, starts_at_centre = "DRAM-style", FinalReward, False
 
     def __init__(self, architecture: Architecture) -> None:
-        task, width, features, self.side = (
-            architecture.task,
-            architecture.width,
-            architecture.features,
-            architecture.bins,
-        )
+        task, width, features = architecture.task, architecture.width, architecture.features
+        self.side = architecture.bins
         encoder = Encoder(3 * task.channels, self.side, width, features)
         super().__init__(architecture, encoder, nn.Linear(features, task.classes))
         self.where, self.context = nn.Linear(2, features), Encoder(task.channels, self.side, width, features)

@@ -32,9 +32,9 @@ class Block(nn.Module):
         gathered, attention = self.attention(*[self.norm(tokens)] * 3)
         return (tokens := tokens + gathered) + self.mlp(tokens), attention[:, 0]
 
-
+# %% ../../nbs/systems/12_foveater.ipynb #7f15552c
 class FoveaTer(System):
-    title, reinforced, reads_everything, sure = "FoveaTer-style", False, True, 0.95
+    title, reads_everything, sure = "FoveaTer-style", True, 0.95
 
     def __init__(self, architecture: Architecture) -> None:
         task, width, features = architecture.task, architecture.width, architecture.features

@@ -22,11 +22,11 @@ from .system import Encoder, Memory, System
 
 # %% ../../nbs/systems/10_gfnet.ipynb #8cbe291d
 class ConfidenceGain(FinalReward):
-    def judge(self, trace: Trace, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def judge(self, trace: Trace, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         loss, surprises = classification_loss(trace.logits, labels)
         return loss, 1 - (-surprises).exp()
 
-    def rewards(self, errors: Tensor) -> Tensor:
+    def rewards(self, errors: Tensor, trace: Trace) -> Tensor:
         return step_rewards(errors)
 
 
@@ -34,12 +34,8 @@ class GFNet(System):
     title, objective, sure = "GFNet-style", ConfidenceGain, 0.95
 
     def __init__(self, architecture: Architecture) -> None:
-        task, width, features, self.side = (
-            architecture.task,
-            architecture.width,
-            architecture.features,
-            architecture.bins,
-        )
+        task, width, features = architecture.task, architecture.width, architecture.features
+        self.side = architecture.bins
         focus, glance = (Encoder(task.channels, self.side, width, features) for _ in range(2))
         super().__init__(architecture, focus, nn.Linear(features, task.classes))
         self.glance = glance

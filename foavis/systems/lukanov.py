@@ -15,7 +15,7 @@ from .system import Memory, System, convolution
 
 # %% ../../nbs/systems/13_lukanov.ipynb #9ef0c27d
 class Lukanov(System):
-    title, reinforced = "Lukanov-style", False
+    title = "Lukanov-style"
 
     def __init__(self, architecture: Architecture) -> None:
         task, width, features = architecture.task, architecture.width, architecture.features

@@ -9,7 +9,7 @@ __all__ = ['GlimpseNetwork', 'RAM']
 from torch import Tensor, nn
 
 from ..architecture import Architecture
-from ..runtime import uniform
+from ..base.runtime import uniform
 from .aims import Aim, GaussianHead, Point
 from .patches import pyramid, side_by_side
 from .rewards import FinalReward

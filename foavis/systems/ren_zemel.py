@@ -49,8 +49,8 @@ def box_misfit(ours: Tensor, theirs: Tensor) -> Tensor:
 
 
 class MatchedBoxes(Objective):
-    def judge(self, trace: Trace, labels: Tensor) -> tuple[Tensor, Tensor]:
-        loss, errors = super().judge(trace, labels)
+    def judge(self, trace: Trace, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        loss, errors = super().judge(trace, images, labels)
         proposed = as_record(trace).each("proposal")[:, :-1].float()
         wanted, matched = torch.ones_like(proposed), proposed.new_zeros(proposed.shape[:2])
         for image, known in enumerate(labels * (labels != self.task.ignore_label)):
@@ -62,7 +62,7 @@ class MatchedBoxes(Objective):
 # %% ../../nbs/systems/07_ren_zemel.ipynb #f5d25565
 class RenZemel(System):
     title, kind, objective = "Ren-Zemel-style", "segmentation", MatchedBoxes
-    reinforced, reads_everything, starts_at_centre = False, True, False
+    reads_everything, starts_at_centre = True, False
 
     def __init__(self, architecture: Architecture) -> None:
         task, width, features = architecture.task, architecture.width, architecture.features

@@ -22,15 +22,15 @@ def as_record(trace: Trace) -> Record:
 class FinalReward(Objective):
     """For a system whose memories hold a (B,) `value`."""
 
-    def judge(self, trace: Trace, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def judge(self, trace: Trace, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         wrong = trace.logits.argmax(-1) != labels[:, None]
         return F.cross_entropy(trace.logits[:, -1].float(), labels), wrong.float()
 
-    def rewards(self, errors: Tensor) -> Tensor:
+    def rewards(self, errors: Tensor, trace: Trace) -> Tensor:
         return 1 - errors[:, -1:]
 
-    def credit(self, errors: Tensor, entropies: Tensor | None) -> Tensor:
-        return self.rewards(errors)
+    def credit(self, rewards: Tensor, entropies: Tensor | None) -> Tensor:
+        return rewards
 
     def reinforce(self, trace: Trace, advantages: Tensor) -> Tensor:
         assert trace.log_probs is not None

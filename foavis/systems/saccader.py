@@ -21,22 +21,22 @@ from .system import Memory, System, convolution
 class ThreeLessons(FinalReward):
     """Classify from all places together, imitate the order of the strongest logits, and be right in the end."""
 
-    def judge(self, trace: Trace, labels: Tensor) -> tuple[Tensor, Tensor]:
-        selected, wrong = super().judge(trace, labels)
+    def judge(self, trace: Trace, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        selected, wrong = super().judge(trace, images, labels)
         before = as_record(trace).memories[:-1]
         local = before[0]["local"].float()
         strength = local.detach().log_softmax(1).amax(1)
         imitation = sum(F.cross_entropy(m["scores"], without(strength, m["visited"]).argmax(1)) for m in before)
         return selected + F.cross_entropy(local.mean(2), labels) + 0.1 * imitation / len(before), wrong
 
-    def credit(self, errors: Tensor, entropies: Tensor | None) -> Tensor:
-        return self.rewards(errors) - self.rewards(errors).mean()
+    def credit(self, rewards: Tensor, entropies: Tensor | None) -> Tensor:
+        return rewards - rewards.mean()
 
     def reinforce(self, trace: Trace, advantages: Tensor) -> Tensor:
         assert trace.log_probs is not None
         return -self.method.policy_weight * (advantages * trace.log_probs).sum(1).mean()
 
-
+# %% ../../nbs/systems/08_saccader.ipynb #213d47b6
 class Saccader(System):
     title, objective, reads_everything, starts_at_centre = "Saccader-style", ThreeLessons, True, False
     field = 19  # pixels, and places lie 4 apart

@@ -24,14 +24,14 @@ from .system import Encoder, Memory, System, convolution
 class TogetherAndAlone(Objective):
     """The loss and the reward are 70% for the joint answer, and 30% for the answer of each view alone."""
 
-    def judge(self, trace: Trace, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def judge(self, trace: Trace, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The errors are those of the joint answer, and then of each cell."""
         joint, alone = trace.logits[:, -1:].float(), as_record(trace).each("alone").float()
         losses = [F.cross_entropy(each.mT, labels[:, None].expand(each.shape[:2])) for each in (joint, alone)]
         wrong = torch.cat([joint, alone[:, 1:]], dim=1).argmax(-1) != labels[:, None]
         return 0.7 * losses[0] + 0.3 * losses[1], wrong.float()
 
-    def rewards(self, errors: Tensor) -> Tensor:
+    def rewards(self, errors: Tensor, trace: Trace) -> Tensor:
         return 1 - 0.7 * errors[:, :1] - 0.3 * errors[:, 1:]
 
 
@@ -40,12 +40,8 @@ class TNet(System):
     cell = 0.34375  # of the image's side
 
     def __init__(self, architecture: Architecture) -> None:
-        task, width, features, self.side = (
-            architecture.task,
-            architecture.width,
-            architecture.features,
-            architecture.bins,
-        )
+        task, width, features = architecture.task, architecture.width, architecture.features
+        self.side = architecture.bins
         super().__init__(
             architecture, Encoder(task.channels, self.side, width, features), nn.Linear(features, task.classes)
         )

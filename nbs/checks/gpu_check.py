@@ -17,9 +17,9 @@ import torch
 
 import foavis
 from foavis.app.benchmark import BenchmarkSettings, benchmark
+from foavis.base.errors import InputError, PlainError
+from foavis.base.runtime import pick_device
 from foavis.data.miniatures import write_miniature
-from foavis.errors import InputError, PlainError
-from foavis.runtime import pick_device
 
 
 class Stopped(Exception):
@@ -41,10 +41,11 @@ def noise_batch(trainer, count):
 
 def right():
     exact = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+    cases = parity_cases.CASES if PAPER else parity_cases.CASES[::20]
     with exact, DEVICE:
-        faults = parity_cases.all_faults()
+        faults = parity_cases.all_faults(cases=cases)
     assert not faults, faults
-    print(f"{len(parity_cases.CASES)} parity cases pass in float32.")
+    print(f"{len(cases)} parity cases pass in float32.")
     for dataset in ("imagenet", "ade20k"):
         trainer = trainer_for(dataset, precision="bfloat16", compile=True)
         measured = trainer.step(*noise_batch(trainer, 2))

@@ -10,18 +10,18 @@ import torch
 from parity_inputs import LAYOUTS, RECIPES, authors_weights, image, label_map, noise, prediction, unit
 
 from foavis.architecture import Architecture
+from foavis.base.files import bundled
 from foavis.data import cmnist
 from foavis.data.published import ADE20K, CMNIST, COCO, IMAGENET
-from foavis.files import bundled
+from foavis.evaluation.metrics import class_counts, scores_from
 from foavis.foveation import LogPolarSensor
 from foavis.heads import enlarge
 from foavis.heuristics import named_policy
-from foavis.metrics import accuracy, confusion, mean_iou, overlaps
 from foavis.objective import Method, Objective
 from foavis.passive import build_model
 from foavis.policy import State, entropy
 from foavis.speed.layers import LookupSensor, tune
-from foavis.speed.segmentation import class_map
+from foavis.speed.segmentation import class_map, fast_summed_losses
 
 SUITE = json.loads(bundled("data/parity/cases.json").read_text())
 EXPECTED = np.load(bundled("data/parity/reference.npz"))
@@ -160,6 +160,12 @@ def rollout(case):
     }
 
 
+def objective_of(case, *arguments):
+    objective = Objective(*arguments)
+    objective.summed = fast_summed_losses if case["fast"] else objective.summed
+    return objective
+
+
 def one_call(case, objective, name):
     task, shape = objective.task, (case["batch"], case["steps"])
     log_probs = noise(f"{name}/log_probs", shape, -9, -1).requires_grad_()
@@ -170,11 +176,12 @@ def one_call(case, objective, name):
         logits = noise(f"{name}/logits", (*shape, task.classes, 4, 4), -4, 4)
         labels = label_maps([f"{name}/labels/{b}" for b in range(case["batch"])], 32, task)
     trace = SimpleNamespace(
+        fixations=torch.zeros(*shape, 2),
         logits=logits,
         log_probs=log_probs[:, :-1] if case["options"]["policy_term"] else None,
         entropies=noise(f"{name}/entropies", shape, 4, 8)[:, :-1],
     )
-    losses = objective(trace, labels)
+    losses = objective(trace, None, labels)
     outputs = {"total": losses.total, "task": losses.task, "policy": losses.policy}
     if trace.log_probs is not None:
         outputs["grad_log_probs"] = torch.autograd.grad(losses.total, log_probs)[0]
@@ -184,7 +191,7 @@ def one_call(case, objective, name):
 @torch.enable_grad()
 def loss(case):
     options = {key: case["options"][key] for key in ("reward", "scaling", "baseline", "entropy_target")}
-    objective = Objective(TASKS[case["dataset"]], Method(case["options"]["weight"], **options), case["fast"])
+    objective = objective_of(case, TASKS[case["dataset"]], Method(case["options"]["weight"], **options))
     calls = [one_call(case, objective, f"{case['name']}/{call}") for call in range(case["calls"])]
     return {key: torch.stack([outputs[key] for outputs in calls]) for key in calls[0]}
 
@@ -204,7 +211,7 @@ def train_step(case):
         torch.tensor(case["labels"]) if task.kind == "classification" else label_maps(case["labels"], task.size, task)
     )
     trace = model(images_of(case, task), fixations=torch.tensor(case["fixations"]))
-    losses = Objective(task, fast=case["fast"])(trace, labels)
+    losses = objective_of(case, task)(trace, None, labels)
     names, weights = zip(*model.named_parameters(), strict=True)
     gradients = dict(zip(names, torch.autograd.grad(losses.total, weights), strict=True))
     return vars(losses) | {
@@ -222,12 +229,12 @@ def metrics(case):
     answers = torch.stack(
         [prediction(name, truth, task.classes) for name, truth in zip(case["predictions"], labels, strict=True)]
     )
-    counts = confusion(answers, labels, task).cpu()
-    intersection, union = overlaps(counts)
-    fractions = {"miou": mean_iou(counts, task, "published") / 100, "pixel_accuracy": accuracy(counts) / 100}
+    intersection, true, answered = counts = class_counts(answers, labels, task).cpu()
+    scores, union = scores_from(counts, task), true + answered - intersection
+    fractions = {"miou": scores["miou_published"] / 100, "pixel_accuracy": scores["pixel_accuracy"] / 100}
     return fractions | {
         "classes_counted": (union > 0).sum(),
-        "pixels_counted": counts.sum(),
+        "pixels_counted": true.sum(),
         "intersection": intersection,
         "union": union,
     }
@@ -285,6 +292,6 @@ CASES = sorted(SUITE["cases"], key=lambda case: case.get("layout", ""))
 
 
 @torch.no_grad()
-def all_faults(fast=True):
+def all_faults(fast=True, cases=CASES):
     """With the fast forms of speed/, or with the plain ones."""
-    return [fault for case in CASES for fault in faults(case, KINDS[case["kind"]](case | {"fast": fast}))]
+    return [fault for case in cases for fault in faults(case, KINDS[case["kind"]](case | {"fast": fast}))]

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import torch
 
-from foavis.files import bundled
+from foavis.base.files import bundled
 
 LAYOUTS = json.loads(bundled("data/parity/checkpoint_layout.json").read_text())["layouts"]
 
