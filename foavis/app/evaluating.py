@@ -20,11 +20,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PositiveInt
 from torch import Tensor
 
-from .looking import plan_rollout
+from .looking import check_model_name, plan_rollout
 from .matching import Relabelled, examples_to_score, label_table
 from .scorecard import compared, outcomes, pooled_scores, stopping, summary
 from ..architecture import Task
-from ..base.errors import InputError, suggest
+from ..base.errors import InputError
 from ..base.files import fingerprint, make_folder, output_folder, write_json, write_text
 from ..base.fingerprints import checksum
 from ..base.runtime import progress, say
@@ -41,7 +41,7 @@ from ..evaluation.stopping import StopAt, StopCounts, check_stopping
 from ..heuristics import NAMES, PATHS, names_a_policy
 from ..model import Model, Trace
 from ..training.hardware import join_processes, spare_workers, usual_precision
-from ..training.loading import find_model, known_models, load_aloud, read_model_file
+from ..training.loading import find_model, load_aloud, read_model_file
 from ..training.released import released_name
 from ..training.torchrun import check_gpus, in_processes
 
@@ -187,10 +187,7 @@ def rivals_named(name: str, jobs: Sequence[Evaluation]) -> list[Evaluation]:
     if names_a_policy(name) or name.lower().endswith(".parquet"):
         changed = shared | {"policy": name, "glimpses": None if name in PATHS else first.rollout.glimpses}
         return [Evaluation(settings.model_copy(update=changed), model) for model in settings.model]
-    if name not in known_models() and not Path(name).expanduser().exists():
-        raise InputError(
-            f"There is no policy, model or file {name!r}. {suggest(name, [*BLIND, *NAMES, *known_models()])}"
-        )
+    check_model_name(name, [*BLIND, *NAMES])
     data = first.where.model_dump(include={"dataset", "source", "splits", "columns", "mask_ids", "quirks"})
     return [Evaluation(settings.model_copy(update=shared | data | {"policy": None}), name)]
 

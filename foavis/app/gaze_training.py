@@ -26,7 +26,7 @@ from ..base.files import fingerprint, output_folder
 from ..base.fingerprints import checksum
 from ..base.runtime import pick_device, progress, say, seeded
 from ..base.settings import Seed, Weight
-from ..data.splits import digest
+from ..data.splits import lot_of
 from ..gaze.baselines import FINE, CentreBias
 from ..gaze.imitating import Stimulus, bits, follow_some, imitate, optimiser_for_gaze
 from ..gaze.observers import Observer
@@ -66,7 +66,7 @@ def read_training(variables: Mapping[str, Any]) -> Config | GazeConfig:
 
 # %% ../../nbs/app/23_gaze_training.ipynb #c9e5005e
 def held_out(names: Sequence[str], trained_before: Sequence[str]) -> list[str]:
-    lots = {name: int(digest(os.fsencode(name))[8:], 16) / 16**8 for name in names if name not in trained_before}
+    lots = {name: lot_of(os.fsencode(name)) for name in names if name not in trained_before}
     if len(names) < 2 or not lots:
         raise InputError("Fitting needs two stimuli or more, and one that init was not fitted on.")
     held = sorted(lots, key=lots.__getitem__)[: max(1, sum(lot < 0.2 for lot in lots.values()))]

@@ -28,7 +28,7 @@ VOC = Task("voc", "segmentation", tuple(_CLASSES.split(",")), 512, *COLOUR, igno
 def listed(root: Path, split: str) -> Files:
     if not (file := root / "ImageSets" / "Segmentation" / f"{split}.txt").is_file():
         raise InputError(f"{root} lacks the list ImageSets/Segmentation/{split}.txt.")
-    names = [line.strip() for line in read_lines(file) if line.strip()]
+    names = [line for line in read_lines(file) if line]
     images = [root / "JPEGImages" / f"{name}.jpg" for name in names]
     masks = [root / "SegmentationClass" / f"{name}.png" for name in names]
     if lacking := [str(path) for path in images + masks if not path.is_file()]:

@@ -84,11 +84,11 @@ class Hardware:
     def of(cls, config: Config, task: Task) -> Self:
         processes, device = join_processes(config.device)
         card = torch.cuda.get_device_properties(device) if device.type == "cuda" else None
-        paper, ampere = config.scale == "paper", card is not None and card.major >= 8
+        paper = config.scale == "paper"
         precision: str = config.precision
         if precision == "auto":
             precision = usual_precision(device, config.scale, task.kind, config.backbone)
-        elif precision == "bfloat16" and card is not None and not ampere:
+        elif precision == "bfloat16" and card is not None and not has_bfloat16(device):
             raise InputError(f"precision cannot be bfloat16: the {card.name} does not have it.")
 
         can_compile = card is not None and card.major >= 7 and bool(find_spec("triton") and shutil.which("gcc"))
