@@ -2140,6 +2140,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'foavis/training/hardware.py'),
                                           'foavis.training.hardware.join_processes': ( 'training/hardware.html#join_processes',
                                                                                        'foavis/training/hardware.py'),
+                                          'foavis.training.hardware.leave_processes': ( 'training/hardware.html#leave_processes',
+                                                                                        'foavis/training/hardware.py'),
                                           'foavis.training.hardware.spare_workers': ( 'training/hardware.html#spare_workers',
                                                                                       'foavis/training/hardware.py'),
                                           'foavis.training.hardware.usable_cores': ( 'training/hardware.html#usable_cores',

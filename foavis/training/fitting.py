@@ -126,6 +126,8 @@ class Trainer:
             if processes.leads:
                 record_end(run, self.config, self.data, scores, self.steps_done)
             processes.wait()
+        if processes.size > 1:
+            vars(self.backward).pop("network", None)  # which would keep their group alive
         return run
 
 # %% ../../nbs/training/16_fitting.ipynb #8174da12

@@ -18,7 +18,6 @@ from functools import partial
 from pathlib import Path
 
 import torch
-import torch.distributed as dist
 
 from ..base.errors import InputError, PlainError, TrainingError
 from ..base.files import write_text
@@ -27,7 +26,7 @@ from ..base.signals import Stopped, stop_requests
 from ..data.examples import Data
 from .config import Config
 from .fitting import Trainer, Watch
-from .hardware import usable_cores
+from .hardware import leave_processes, usable_cores
 from .identity import run_for
 
 # %% ../../nbs/training/17_torchrun.ipynb #32a39884
@@ -75,7 +74,7 @@ def work() -> None:
         write_text(scratch / "error.txt", str(error))
         if isinstance(error, PlainError):  # the others may be waiting, and torchrun then ends them
             sys.exit(1)
-    dist.destroy_process_group()
+    leave_processes()
 
 
 def train_here(config: Config, data: Data | None = None, member: bool = False, watch: Watch | None = None) -> None:

@@ -1,7 +1,9 @@
 """one_process.py FILE: under torchrun, saves what `measure` gives, to compare with one process."""
 
+import atexit
 import sys
 
+import psutil
 import torch
 
 import foavis
@@ -47,9 +49,15 @@ def measure():
     return gradients, [vars(validate(model, data, limit=images, policy="random")) for images in (1, 37)]
 
 
+def gloo_threads():
+    return sum("gloo" in psutil.Process(thread.id).name() for thread in psutil.Process().threads())
+
+
 if __name__ == "__main__":
+    atexit.register(lambda: print(f"{gloo_threads()} threads of gloo are left"))
     results = measure()
+    (kept := foavis.Trainer(foavis.Config(scale="smoke", device="cpu", steps=2, output_dir="kept"))).fit()
+    assert gloo_threads()
     assert Processes.current().size == 2
     if Processes.current().leads:
         torch.save(results, sys.argv[1])
-    torch.distributed.destroy_process_group()
