@@ -126,8 +126,7 @@ class Trainer:
             if processes.leads:
                 record_end(run, self.config, self.data, scores, self.steps_done)
             processes.wait()
-        if processes.size > 1:
-            vars(self.backward).pop("network", None)  # which would keep their group alive
+        self.backward.release()
         return run
 
 # %% ../../nbs/training/16_fitting.ipynb #8174da12

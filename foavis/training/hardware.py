@@ -22,6 +22,7 @@ import torch.distributed as dist
 
 from ..architecture import Task
 from ..base.errors import InputError
+from ..base.parts import is_timm
 from ..base.processes import Processes
 from ..base.runtime import pick_device
 from ..model import Model
@@ -74,7 +75,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def usual_precision(device: torch.device, scale: str | None, kind: str, backbone: str = "unet") -> str:
     """bfloat16 where the device has it: for pretrained networks, and on a GPU for the paper's classifiers."""
-    suits = backbone.startswith("timm:") or (device.type, scale, kind) == ("cuda", "paper", "classification")
+    suits = is_timm(backbone) or (device.type, scale, kind) == ("cuda", "paper", "classification")
     return "bfloat16" if suits and has_bfloat16(device) else "float32"
 
 # %% ../../nbs/training/14_hardware.ipynb #f6ae42d0

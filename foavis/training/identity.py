@@ -12,7 +12,7 @@ from ..backbones.networks import find_weights
 from ..base.errors import NotFound
 from ..base.files import fingerprint
 from ..base.fingerprints import checksum, code_of
-from ..base.parts import find_part, is_own
+from ..base.parts import find_part, is_own, is_timm
 from ..data.catalogue import open_data
 from ..data.examples import Data
 from ..data.splits import split_by_position
@@ -27,7 +27,7 @@ def inputs_of(config: Config, data: Data) -> dict[str, str]:
     own = {kind: code_of(find_part(kind, name)) for kind in PART_SETTINGS if is_own(name := getattr(config, kind))}
     named = config.init == "scratch" or config.init in RELEASED or init_recipe(config.init)
     init = None if named else checksum(model_file(config.init))
-    own |= {"backbone": find_weights(config.backbone)[0]} if config.backbone.startswith("timm:") else {}
+    own |= {"backbone": find_weights(config.backbone)[0]} if is_timm(config.backbone) else {}
     return data.fingerprints | own | ({"init": init} if init else {})
 
 

@@ -90,6 +90,11 @@ class BackwardInPieces:
             return self.model
         return DistributedDataParallel(self.model, broadcast_buffers=False, find_unused_parameters=self.some_unused)
 
+    def release(self) -> None:
+        """A network that spans processes would keep their group alive."""
+        if self.hardware.processes.size > 1:
+            vars(self).pop("network", None)
+
     def __call__(self, model: Model, objective: Objective, step: Step) -> Outcome:
         pieces, outcomes = Pieces(model, objective, step, self.hardware, self.seed), []
         for piece in pieces.slices:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..backbones.networks import CLASSIFIER, SEGMENTER
 from ..base.errors import InputError, suggest
-from ..base.parts import find_part
+from ..base.parts import find_part, is_timm
 from ..data.catalogue import DATASETS
 
 # %% ../../nbs/training/01_recipes.ipynb #ef83dab4
@@ -190,7 +190,7 @@ def _small(dataset: str, scale: str, variant: str, system: str, backbone: str) -
     if DATASETS[dataset].task.channels == 1:  # a canvas has one size
         settings.pop("size", None)
     settings |= find_part("backbone", backbone).recipe | {"backbone": backbone}
-    settings |= _with_timm(dataset, backbone) if backbone.startswith("timm:") else {}
+    settings |= _with_timm(dataset, backbone) if is_timm(backbone) else {}
     settings |= _FLAT_CMNIST if (dataset, backbone) == ("cmnist", "flat") else {}
     if system in SYSTEM_RECIPES:
         settings |= _SYSTEM | SYSTEM_RECIPES[system]

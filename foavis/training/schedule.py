@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+from ..base.parts import is_timm
 from ..data.catalogue import DATASETS
 from .config import Config
 
@@ -82,6 +83,6 @@ class Schedule:
         """Of so many validation images. A trial is scored on a sample, and so is a small run until its end."""
         config = self.config
         most = {"paper": 4 * config.batch_size, "laptop": 250, "smoke": 40}[config.scale]
-        most = min(most, 48) if config.backbone.startswith("timm:") else most  # which is slow
+        most = min(most, 48) if is_timm(config.backbone) else most  # which is slow
         whole = not config.max_steps and (config.scale == "paper" or (final and config.scale == "laptop"))
         return images if whole else min(images, most)
