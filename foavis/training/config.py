@@ -17,7 +17,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from ..architecture import MODEL_PARTS, Architecture, Task
 from ..base.files import data_folder, fingerprint
-from ..base.parts import find_part, is_own
+from ..base.parts import find_part, is_own, is_timm
 from ..base.runtime import has_cuda
 from ..base.settings import Glimpses, RunSettings, Seed, Settings, Weight
 from ..data.catalogue import DATASETS, is_hub_id, task_of
@@ -165,7 +165,7 @@ def _check_parts(config: Config) -> None:
             raise ValueError(f"The backbone {config.backbone} needs the {kind} {name}, not {getattr(config, kind)}.")
     found = {kind: find_part(kind, getattr(config, kind)) for kind in PART_SETTINGS if kind not in needed}
     if config.objective == "distil":
-        if not config.backbone.startswith("timm:"):
+        if not is_timm(config.backbone):
             raise ValueError("The objective distil needs a pretrained backbone, named as timm:NAME.")
         if unused := config.model_dump(include={"supervision", *OF_THE_REWARD}, exclude_defaults=True):
             raise ValueError(f"The objective distil has no use for {next(iter(unused))}. Add -p objective foavis.")
@@ -179,9 +179,9 @@ def _check_together(config: Config) -> None:
     task, group = DATASETS[config.dataset].task, config.reward_group
     if config.architecture_for(task).policy == "learned" and config.glimpses < 2:
         raise ValueError("glimpses must be at least 2 to train a policy: one glimpse leaves nothing to choose.")
-    if config.scale == "paper" and config.backbone.startswith("timm:"):
+    if config.scale == "paper" and is_timm(config.backbone):
         raise ValueError("A pretrained backbone has no paper scale. Its laptop recipe also runs on a GPU.")
-    if config.recompute and config.backbone.startswith("timm:"):
+    if config.recompute and is_timm(config.backbone):
         raise ValueError("A pretrained backbone cannot recompute. To save memory, give a micro_batch.")
     if config.policy == "passive" and (config.sensor, config.memory) != ("log_polar", "lstm"):
         raise ValueError("A passive model has no sensor or memory to replace.")
@@ -226,7 +226,7 @@ def _with_recipe(given: dict[str, Any]) -> dict[str, Any]:
     given = _form_of_init(dataset, given) | given
     if scale == "auto":
         gpu = device.startswith(("auto", "cuda")) and (given.get("cluster") == "slurm" or has_cuda())
-        published = dataset in PAPER_DATASETS and system == "foavis" and "timm:" not in str(given.get("backbone"))
+        published = dataset in PAPER_DATASETS and system == "foavis" and not is_timm(str(given.get("backbone")))
         scale = "paper" if gpu and published else "laptop"
     if dataset not in DATASETS:
         return given | {"scale": scale}  # and the field says what is wrong with it
