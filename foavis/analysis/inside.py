@@ -67,7 +67,7 @@ def stages(model: FoAViS, image: Tensor, label: Tensor, trace: Trace) -> Arrays:
     outputs: list[Tensor] = []
     with model.backbone.register_forward_hook(lambda _backbone, _inputs, output: outputs.append(output)):
         placed = model.backbone.encode(glimpses, path, model.sensor)
-    features, projected = pca_colours(outputs[0], placed)
+    features, projected = pca_colours(outputs[0] if outputs else placed, placed)  # a pretrained one places them itself
     pictures = {"image": model.task.denormalise(image[0]), "glimpses": model.task.denormalise(glimpses)}
     pictures |= {"features": features, "projected": projected, "memory": pca_colours(torch.stack(memory))[0]}
     assert trace.policy_logits is not None

@@ -28,13 +28,17 @@ class GatedMemory(nn.Module):
     def start(self, images: Tensor) -> MemoryState:
         return (images.new_zeros(len(images), *self.shape),)
 
-    def update(self, state: MemoryState, features: Tensor) -> MemoryState:
-        """The last channel of the features is their blur."""
+    def write(self, state: MemoryState, features: Tensor) -> MemoryState:
+        """The last channel of the features is their blur. The hidden state is left as it was."""
         store, blur = features[:, :-1], features[:, -1:]
         total = weight = (self.gate * store).mean(1, keepdim=True) * store.shape[1] ** 0.5 - self.distrust * blur
         if len(state) > 1:
             total = torch.logaddexp(state[2], weight)
             store, blur = torch.lerp(state[1], store, (weight - total).exp()), torch.minimum(state[3], blur)
+        return state[0], store, total, blur
+
+    def update(self, state: MemoryState, features: Tensor) -> MemoryState:
+        _, store, total, blur = self.write(state, features)
         return self.read(store, blur), store, total, blur
 
 # %% ../../nbs/backbones/05_gated.ipynb #fa85c1e3

@@ -56,6 +56,7 @@ PARTS: dict[str, dict[str, str]] = {
     },
     "study": {
         "quickstart": "study.quickstart:QUICKSTART",
+        "real": "study.paper:REAL",
         "laptop": "study.paper:LAPTOP",
         "released": "study.paper:RELEASED",
         "paper": "study.paper:PAPER",

@@ -90,7 +90,7 @@ IMAGENET_HUB = "ILSVRC/imagenet-1k"
 
 
 def find_imagenet(search: Search) -> Data | None:
-    names = ("imagenet", "ImageNet", "ILSVRC2012", "imagenet-1k", hub_folder(IMAGENET_HUB))
+    names = ("imagenet", "ImageNet", "ILSVRC2012", "imagenet-1k", hub_folder(IMAGENET_HUB), "imagenet_subset")
     if data := find_by_wnid(search, names, IMAGENET, WNIDS):
         return data
     if not (found := search.tables(*names)):

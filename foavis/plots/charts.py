@@ -26,7 +26,7 @@ COLOURS = {
     **dict.fromkeys(("cmnist", "digits", "C-MNIST"), "#E69F00"),
     **dict.fromkeys(("imagenet", "imagenette", "ImageNet"), "#0072B2"),
     **dict.fromkeys(("ade20k", "camvid", "ADE20K"), "#009E73"),
-    **dict.fromkeys(("coco", "digits_seg", "COCO-Stuff"), "#CC79A7"),
+    **dict.fromkeys(("coco", "digits_seg", "voc", "COCO-Stuff"), "#CC79A7"),
     **dict.fromkeys(("MIT1003", "made-up gaze"), "black"),
     "uniform": "#999999",
 }

@@ -150,11 +150,12 @@ def rollout_sheet(found: Arrays, name: str, task: Task) -> Sheet:
     ]
     dense = task.kind == "segmentation"
     whole = Cell(found["image"], name if dense else f"{name}:\n{task.class_names[found['label']][:18]}")
+    truth = "model-labelled" if found.get("model-labelled") else "the truth"
     return {
         "scanpath": [whole, *paths],
         "policy logits": [None, *_maps(found), None],
         "memory (PCA)": [None, *_steps(found, "memory")],
-        "prediction": [Cell(_painted(found["label"], task), "the truth") if dense else None, *_answers(found, task)],
+        "prediction": [Cell(_painted(found["label"], task), truth) if dense else None, *_answers(found, task)],
     }
 
 

@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 
 from ..base.errors import InputError, NotFound
 from ..base.fingerprints import checksum
+from ..base.parts import is_timm
 from ..base.runtime import pick_device
 from ..data.catalogue import command, open_data
 from ..data.examples import Data
@@ -70,6 +71,7 @@ class OpenStudy:
     found: dict[object, Any] = field(default_factory=dict)
     making: str = "claims"  # the asset in hand
     redrawn: bool = False
+    credits: dict[str, None] = field(default_factory=dict)  # for the photographs that it shows
 
     def __post_init__(self) -> None:
         self.plan, self.device = self.settings.plan, pick_device(self.settings.device)
@@ -117,6 +119,8 @@ def find_run(
     study: OpenStudy, part: str, kind: str, seed: int = 1, data: bool = True, trained_here: bool = False
 ) -> StudyRun | None:
     """A model, if it is there, and its `data` too. The authors' files have no log and no earlier weights."""
+    if seed not in study.plan.seeds(part, kind):
+        return None
     role = Role(part, study.plan.same_as(part, kind), seed)
     file, released = weights_file(study, role), study.settings.released_as(role)
     if released and trained_here:
@@ -174,13 +178,16 @@ def need_data(study: OpenStudy, part: str, training: bool = False) -> Data | Non
 
 
 def validation_pass(study: OpenStudy, part: str, most: int | None = None) -> tuple[Pass, str]:
-    """A pass over a part's validation images, and what they are known by."""
-    limit, scale = min(filter(None, (most, study.limit, study.plan.samples.get(part))), default=None), study.plan.scale
+    """A pass over a part's scored images, or over at `most` so many of its pool; and what they are known by."""
+    plan, scale = study.plan, study.plan.scale
+    limit = min(filter(None, (most, most and plan.pools.get(part), plan.samples.get(part), study.limit)), default=None)
 
     def choose() -> tuple[Pass, str]:
         data, device = some_of(need_data(study, part)).validation, study.device
-        chosen, precision = choose_images(data, limit), usual_precision(device, scale, data.task.kind)
-        whole = Pass(data, chosen, device, 8 if scale == "paper" else 50, spare_workers(device), precision)
+        chosen, backbone = choose_images(data, limit), recipe_of(study, part).backbone
+        precision = usual_precision(device, scale, data.task.kind, backbone)
+        at_once = 8 if scale == "paper" or is_timm(backbone) else 50
+        whole = Pass(data, chosen, device, at_once, spare_workers(device), precision)
         return whole, images_key(data, chosen) + precision
 
     return some_of(once(study, ("pass", part, limit), choose))

@@ -21,7 +21,7 @@ PUBLISHED = bundled("outputs/published")
 
 
 def shipped_run(config: Config) -> Run | None:
-    return run if (run := Run(RUNS / config.name)).finished else None
+    return next((run for folder in (RUNS, RUNS / "real") if (run := Run(folder / config.name)).finished), None)
 
 
 def measurement_file(weights: Path, name: str) -> Path:

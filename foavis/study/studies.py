@@ -54,6 +54,8 @@ class Study:
     trains: bool = True  # without being asked
     limit: int | None = None
     samples: Mapping[str, int] = field(default_factory=dict)  # the most validation images, by part
+    pools: Mapping[str, int] = field(default_factory=dict)  # fewer still, for all but the main scores
+    without: Sequence[str] = ()  # the assets that its runs cannot give
     shipped: bool = False  # its runs are in data/runs
     released: bool = False  # the authors' files are seed 1 of its main models
     made_up: bool = False  # it keeps its data and its runs in its own folder, so that nothing takes them for real

@@ -66,6 +66,7 @@ def score_table(
     pixels: bool = False,
     seeds: int = 3,
     digits: int = 1,
+    pooled: bool = False,
 ) -> Table:
     """Reported values are sought in `tables`. `pixels` adds the pixel accuracy of segmentation."""
 
@@ -76,7 +77,9 @@ def score_table(
                 {"pixel_accuracy": "pixel accuracy"} if pixels and part in DENSE else {}
             )
             for metric, heading in metrics.items():
-                found = [(weight, it) for weight, term in terms if (it := score(study, part, term, metric, seeds))]
+                found = [
+                    (weight, it) for weight, term in terms if (it := score(study, part, term, metric, seeds, pooled))
+                ]
                 one_model = len({term.kind for _, term in terms}) == 1
                 ours = combine(found, paired=one_model) if len(found) == len(terms) else None
                 theirs = reported_sum(part, terms, tables, metric)
@@ -109,10 +112,12 @@ def about(study: OpenStudy, run: StudyRun) -> dict[str, Any]:
     return {"dataset": run.dataset, "seed": run.role.seed, "images": images}
 
 
-def score_curves(study: OpenStudy, conditions: Sequence[str], glimpses: Sequence[int]) -> pd.DataFrame:
+def score_curves(
+    study: OpenStudy, conditions: Sequence[str], glimpses: Sequence[int], pooled: bool = False
+) -> pd.DataFrame:
     rows = []
     for part, condition, count in product(PARTS, conditions, glimpses):
-        if found := score(study, part, Score(*CURVES[condition], count)):
+        if found := score(study, part, Score(*CURVES[condition], count), pooled=pooled):
             labels = {"dataset": study.plan.datasets[part], "condition": condition, "metric": metric_name(part)}
             value: dict[str, Any] = {"x": count, "y": found.mean, "std": found.std}
             rows.append(labels | value | {"seeds": len(found.by_seed), "images": found.images})

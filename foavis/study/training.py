@@ -84,8 +84,9 @@ def published_cost(role: Role, config: Config) -> tuple[float, int]:
 def minutes_needed(configs: Sequence[Config], data: Mapping[str, Data]) -> float:
     threads, seconds = torch.get_num_threads(), {}
     torch.set_num_threads(1)
-    for dataset, system in {(config.dataset, config.system) for config in configs}:
-        trainer = Trainer(Config(dataset=dataset, system=system, scale=configs[0].scale, device=configs[0].device))
+    for (dataset, system), config in {(config.dataset, config.system): config for config in configs}.items():
+        alike = {"dataset", "system", "scale", "device", "backbone", "width", "batch_size"}
+        trainer = Trainer(Config(**config.model_dump(include=alike), init="scratch"))
         trainer.step(*(batch := data[dataset].training.sample(trainer.config.batch_size)))
         start = time.perf_counter()
         trainer.step(*batch)

@@ -152,7 +152,7 @@ class Config(LearningSettings, ModelSettings, DataSettings, Machine):
 
 
 IDENTITY_VERSION = 1
-IDENTITY = set(Config.model_fields) - {*Machine.model_fields, *RunSettings.model_fields, "source", "download"}
+IDENTITY = set(Config.model_fields) - {*Machine.model_fields, *RunSettings.model_fields, "source", "listed", "download"}
 
 # %% ../../nbs/training/02_config.ipynb #31c8ea9d
 PART_SETTINGS = (*MODEL_PARTS, "reward", "objective")
