@@ -61,7 +61,7 @@ ship: $(READY)
 	$(RUN) python tools/ship.py "$(DATA_DIR)" "$(OUTPUT_DIR)"
 
 publish: $(READY)
-	$(RUN) python tools/publish.py "$(OUTPUT_DIR)"
+	$(RUN) python tools/publish.py "$(STUDY)" "$(DATA_DIR)" "$(OUTPUT_DIR)"
 
 # For anyone with a GPU. DATA_DIR may hold real data. SCALE=smoke DEVICE=cpu tries the script itself.
 gpu-check: $(RUNS)

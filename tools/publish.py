@@ -1,7 +1,8 @@
-"""publish.py OUTPUT_DIR: copies the laptop study's numbers to outputs/published/, and into the paper's notebooks.
+"""publish.py STUDY DATA_DIR OUTPUT_DIR: copies a shipped study's numbers to outputs/published/.
 
-No photograph of a data set may be passed on. So the published figures are drawn again from the study's numbers, with an
-empty data folder. What cannot be drawn so is left out, and its cell in the notebook says why.
+Each of the paper's notebooks shows one study, the default of its parameters. Those of this one get its tables and
+figures. No photograph of a data set may be passed on, so the figures are drawn again with no data but the characters of
+C-MNIST: charts from the published numbers, and examples on the free photographs.
 """
 
 import base64
@@ -22,10 +23,6 @@ from foavis.study.reproducing import reproduce
 from foavis.study.shipped import PUBLISHED
 from foavis.study.studies import StudySettings
 
-LEFT_OUT = (
-    "<p><em>The photographs of this figure may not be passed on. With the data, the notebook draws them.</em></p>"
-)
-
 
 def lighter(picture: re.Match[str]) -> str:
     """A report's picture, small enough to commit in a notebook. The published figures keep their full size."""
@@ -35,14 +32,18 @@ def lighter(picture: re.Match[str]) -> str:
     return base64.b64encode(buffer.getvalue()).decode()
 
 
+def study_shown(notebook: Path) -> str:
+    (name,) = re.findall(r'"study = \\"(\w+)', notebook.read_text("utf-8"))
+    return str(name)
+
+
 def keep_outputs(executed: Path, source: Path) -> None:
     """Give each cell of a source notebook the table or figure that it showed."""
     notebook, results = json.loads(source.read_bytes()), {}
     for cell in json.loads(executed.read_bytes())["cells"]:
         for output in (each for each in cell.get("outputs", []) if "text/html" in each.get("data", {})):
-            html = re.sub(
-                r"<p>This is \w+\. It needs:.*?</pre>", LEFT_OUT, "".join(output["data"]["text/html"]), flags=re.S
-            )
+            if "It needs:" in (html := "".join(output["data"]["text/html"])):  # and names paths of this machine
+                raise InputError(f"A table or figure of {source.name} cannot be drawn without the photographs.")
             html = re.sub(r"(?<=image/webp;base64,)[\w+/=]+", lighter, html)
             results["".join(cell["source"])] = [
                 {"data": {"text/html": [html]}, "metadata": {}, "output_type": "display_data"}
@@ -52,25 +53,32 @@ def keep_outputs(executed: Path, source: Path) -> None:
     write_text(source, json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n")
 
 
-def publish(output_dir: str | None = None) -> None:
-    settings, target = StudySettings(study="laptop", output_dir=output_dir), PUBLISHED / "laptop"
-    study = settings.folder
-    records = [json.loads(path.read_bytes()) for path in study.glob("records/*.json")]
+def copy_numbers(settings: StudySettings, target: Path) -> None:
+    records = [json.loads(path.read_bytes()) for path in settings.folder.glob("records/*.json")]
     measured = [record["entry"] for record in records if record["publishable"]]
-    if len(measured) < len(assets()):
-        raise InputError(f"{study} is not the whole study, measured with the shipped runs on their own images.")
+    if len(measured) < len(assets()) - len(settings.plan.without):
+        raise InputError(f"{settings.folder} is not the whole study, measured with the shipped runs on their images.")
     shutil.rmtree(target, ignore_errors=True)
     for file in ["claims.csv", *(file for entry in measured for file in entry["files"])]:
         if not file.endswith((".png", ".pdf")):
-            shutil.copy(study / file, make_folder((target / file).parent))
+            shutil.copy(settings.folder / file, make_folder((target / file).parent))
 
-    with tempfile.TemporaryDirectory() as empty:
-        shutil.copytree(study / "cache", Path(empty, "laptop/cache"))  # so that the digits are not measured again
-        drawn = reproduce(StudySettings(study="laptop", data_dir=empty, output_dir=empty, device="cpu")).parent
-        for figure in drawn.glob("figures/*.png"):
-            Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
-        for source in {asset.notebook for asset in assets().values()}:
+
+def publish(study: str, data_dir: str | None = None, output_dir: str | None = None) -> None:
+    settings = StudySettings(study=study, data_dir=data_dir, output_dir=output_dir)
+    copy_numbers(settings, target := PUBLISHED / study)
+    shown = [asset for asset in assets().values() if study_shown(asset.notebook) == study]
+    with tempfile.TemporaryDirectory() as bare:
+        shutil.copytree(settings.folder / "cache", Path(bare, study, "cache"))  # so that no digit is measured again
+        for characters in ("mnist", "emnist"):
+            Path(bare, characters).symlink_to(settings.data_root / characters)
+        drawn = reproduce(StudySettings(study=study, data_dir=bare, output_dir=bare, device="cpu")).parent
+        for source in {asset.notebook for asset in shown}:
             keep_outputs(drawn / "notebooks" / source.name, source)
+        for figure in (drawn / f"figures/{asset.id}.png" for asset in shown if asset.id.startswith("figure")):
+            Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
+            for numbers in [figure.with_suffix(".csv"), *figure.parent.glob(f"{figure.stem}-*.csv")]:
+                shutil.copy(numbers, target / "figures")  # an example's are those of its free photograph
 
 
 if __name__ == "__main__":

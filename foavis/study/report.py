@@ -20,7 +20,7 @@ from ..evaluation.reported import MARKS_MEAN, PARTS
 from ..plots.pages import as_html, embedded, page
 from .assets import OURS, Asset, assets
 from .inputs import OpenStudy, need_data, stand_ins, validation_pass, weights_file
-from .making import REDRAWN, provenance, record_of, verdict_cells
+from .making import provenance, record_of, redrawn_note, verdict_cells
 
 # %% ../../nbs/study/12_report.ipynb #fb6096fe
 def _prose(text: str) -> str:
@@ -54,7 +54,7 @@ def _section(study: OpenStudy, asset: Asset, record: dict[str, Any], claims: pd.
     entry, name = record["entry"], label(asset.id)
     parts = [f'<section id="{asset.id}"><h3>{name}. {escape(asset.title)} <small>{entry["status"]}</small></h3>']
     parts += [f"<p>{_prose(paragraph)}</p>" for paragraph in asset.paragraphs]
-    parts += [f'<p class="warning">{REDRAWN}</p>'] * entry.get("redrawn", False)
+    parts += [f'<p class="warning">{escape(redrawn_note(study))}</p>'] * entry.get("redrawn", False)
     parts += [embedded(study.settings.folder / file, name) for file in entry["files"] if file.endswith(".png")]
     if table := record["table"]:
         parts.append(f'<div class="wide{" scores" * ("<td>measured" in table)}">{table}</div>')
@@ -108,7 +108,7 @@ def write_study_report(study: OpenStudy) -> list[dict[str, Any]]:
         "Where our data or scale is not the paper's, only directions can be compared.</p>",
         "<h2>The claims</h2>",
         *(f"<p>{_prose(paragraph)}</p>" for paragraph in assets()["claims"].paragraphs),
-        *[f'<p class="warning">{REDRAWN}</p>'] * judged.get("redrawn", False),
+        *[f'<p class="warning">{escape(redrawn_note(study))}</p>'] * judged.get("redrawn", False),
         _at_a_glance(study, claims),
         "<h2>Tables and figures</h2><nav>"
         + " · ".join(f'<a href="#{name}">{label(name)}</a>' for name in records)
