@@ -2,8 +2,8 @@
 
 The weights are rounded to half precision, and then scored again, so that each published number is that of the file.
 The optimiser's state and the paths of the machine are left behind. An ablation is measured in every way that a table
-or a figure asks for, and its weights are dropped. The pretrained models of the study `real` are measured too, and keep
-theirs. That takes hours, and goes on where it stopped.
+or a figure asks for, and its weights are dropped. So it is with the study `real`, whose first seed keeps its weights.
+That takes hours, and goes on where it stopped.
 """
 
 import json
@@ -106,22 +106,29 @@ def ship_real(study: OpenStudy, role: Role) -> Run:
     return ship_run(study.settings.config(role), make_folder(RUNS / "real"), scorer=scorer)
 
 
-MAIN = {"learned": "random random_again triangle fixed map_ior", "random": "from_learned random_again"}
+MAIN = {"learned": "own random", "random": "own from_learned random_again"}
+RIVALS = "random_again triangle fixed map_ior"
 POOLED = "own random random_again triangle quadrant map map_ior map_ior_12.5 memory_relu_ior_12.5 memory_abs_ior_12.5"
 
 
 def measure_real(study: OpenStudy, role: Role) -> None:
-    """All that the tables and figures ask of a pretrained model, as far as the runs that it follows are there."""
-    if role.part not in NATURAL or role.kind == "passive" or not (run := find_run(study, *role)):
+    """All that the tables and figures ask of a model, as far as the runs that it follows are there."""
+    if role.kind == "passive" or not (run := find_run(study, *role)):
         return
     for policy in MAIN[role.kind].split():
         scored_rollout(study, run, policy)
+    if role.kind == "learned":
+        sampled_rollout(study, run)
+        sampled_rollout(study, run, control="untrained head")
+    if role.part not in NATURAL:
+        return
     for policy in [*POOLED.split(), *(f"{part}_policy" for part in NATURAL)]:
         scored_rollout(study, run, policy, pooled=True)
     if role.kind == "learned":
-        for part in NATURAL if role.seed == 1 else [role.part]:
+        for policy in RIVALS.split():
+            scored_rollout(study, run, policy)
+        for part in NATURAL * (role.seed == 1):
             sampled_rollout(study, run, part)
-        sampled_rollout(study, run, control="untrained head")
         rival_choices(study, run)
 
 
@@ -176,9 +183,12 @@ def ship(data_dir: str | None = None, output_dir: str | None = None) -> None:
     for role in real.plan.roles():
         if stored_run(config := real.settings.config(role)).finished and not shipped_run(config):
             say(f"{config.name}: {ship_real(real, role).metrics['score']:.2f}")
-    for role in real.plan.roles():
-        if shipped_run(real.settings.config(role)):
-            measure_real(real, role)
+    shipped = {role: each for role in real.plan.roles() if (each := shipped_run(real.settings.config(role)))}
+    for role in shipped:
+        measure_real(real, role)
+    for role, run in shipped.items():
+        if role.seed > 1 and len(shipped) == len(real.plan.roles()):  # until then, a rival may yet need them
+            (run.folder / "last.pt").unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
