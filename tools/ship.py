@@ -186,8 +186,10 @@ def ship(data_dir: str | None = None, output_dir: str | None = None) -> None:
     shipped = {role: each for role in real.plan.roles() if (each := shipped_run(real.settings.config(role)))}
     for role in shipped:
         measure_real(real, role)
+    if real.needs or len(shipped) < len(real.plan.roles()):
+        return  # something is still to be measured, which takes the weights
     for role, run in shipped.items():
-        if role.seed > 1 and len(shipped) == len(real.plan.roles()):  # until then, a rival may yet need them
+        if role.seed > 1:
             (run.folder / "last.pt").unlink(missing_ok=True)
 
 
