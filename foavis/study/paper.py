@@ -125,10 +125,9 @@ LAPTOP = Study("laptop", SMALL, paper_runs("phase1", "phase1"), *_STEPS, samples
 SMOKE = Study("smoke", SMALL, paper_runs("default", "default"), *_STEPS, limit=24, made_up=True)
 
 # %% ../../nbs/study/13_paper.ipynb #1cf17ff9
-def main_runs(part: str, **more: object) -> list[Runs]:
-    return [
-        Runs(kind, [part], 1 if kind == "passive" else 3, kind, more=more) for kind in ("learned", "random", "passive")
-    ]
+def main_runs(part: str, passives: int = 1, **more: object) -> list[Runs]:
+    seeds = {"learned": 3, "random": 3, "passive": passives}
+    return [Runs(kind, [part], count, kind, more=more) for kind, count in seeds.items()]
 
 
 ADAPTED = {"width": 4, "batch_size": 4, "lr": 1e-3, "policy_lr_factor": 1.5, "easy_start": 0.15, "init": "scratch"}
@@ -136,9 +135,9 @@ REAL = Study(
     "laptop",
     dict(zip(ALL, ("cmnist", "imagenet", "camvid", "voc"), strict=True)),
     main_runs("cmnist", steps=4000)
-    + main_runs("imagenet", **ADAPTED, backbone=CLASSIFIER, steps=500, listed=True)
+    + main_runs("imagenet", passives=3, **ADAPTED, backbone=CLASSIFIER, steps=500, listed=True)
     + main_runs("ade20k", **ADAPTED, backbone=SEGMENTER, steps=200)
-    + main_runs("coco_stuff", **ADAPTED, backbone=SEGMENTER, steps=350, listed=True),
+    + main_runs("coco_stuff", passives=3, **ADAPTED, backbone=SEGMENTER, steps=350, listed=True),
     *_STEPS,
     trains=False,
     samples={"cmnist": 2000},
