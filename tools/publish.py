@@ -17,7 +17,7 @@ from pathlib import Path
 from PIL import Image
 
 from foavis.base.errors import InputError
-from foavis.base.files import make_folder, write_text
+from foavis.base.files import bundled, make_folder, write_text
 from foavis.study.assets import assets
 from foavis.study.reproducing import reproduce
 from foavis.study.shipped import PUBLISHED
@@ -25,7 +25,7 @@ from foavis.study.studies import StudySettings
 
 
 def lighter(picture: re.Match[str]) -> str:
-    """A report's picture, small enough to commit in a notebook. The published figures keep their full size."""
+    """A report's picture, small enough to commit in a notebook. Those of the findings are also kept at full size."""
     image, buffer = Image.open(io.BytesIO(base64.b64decode(picture[0]))), io.BytesIO()
     image.thumbnail((1100, 1100))
     image.save(buffer, "WEBP", quality=50, method=6)
@@ -76,7 +76,8 @@ def publish(study: str, data_dir: str | None = None, output_dir: str | None = No
         for source in {asset.notebook for asset in shown}:
             keep_outputs(drawn / "notebooks" / source.name, source)
         for figure in (drawn / f"figures/{asset.id}.png" for asset in shown if asset.id.startswith("figure")):
-            Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
+            if f"{study}/figures/{figure.name}" in bundled("docs/findings.md").read_text("utf-8"):
+                Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
             for numbers in [figure.with_suffix(".csv"), *figure.parent.glob(f"{figure.stem}-*.csv")]:
                 shutil.copy(numbers, target / "figures")  # an example's are those of its free photograph
 
