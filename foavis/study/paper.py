@@ -130,7 +130,14 @@ def main_runs(part: str, passives: int = 1, **more: object) -> list[Runs]:
     return [Runs(kind, [part], count, kind, more=more) for kind, count in seeds.items()]
 
 
-ADAPTED = {"width": 4, "batch_size": 4, "lr": 1e-3, "policy_lr_factor": 1.5, "easy_start": 0.15, "init": "scratch"}
+ADAPTED: dict[str, Any] = {
+    "width": 4,
+    "batch_size": 4,
+    "lr": 1e-3,
+    "policy_lr_factor": 1.5,
+    "easy_start": 0.15,
+    "init": "scratch",
+}
 REAL = Study(
     "laptop",
     dict(zip(ALL, ("cmnist", "imagenet", "camvid", "voc"), strict=True)),
