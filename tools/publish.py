@@ -27,8 +27,8 @@ from foavis.study.studies import StudySettings
 def lighter(picture: re.Match[str]) -> str:
     """A report's picture, small enough to commit in a notebook. Those of the findings are also kept at full size."""
     image, buffer = Image.open(io.BytesIO(base64.b64decode(picture[0]))), io.BytesIO()
-    image.thumbnail((1100, 1100))
-    image.save(buffer, "WEBP", quality=50, method=6)
+    image.thumbnail((880, 880))
+    image.save(buffer, "WEBP", quality=40, method=6)
     return base64.b64encode(buffer.getvalue()).decode()
 
 
@@ -68,6 +68,7 @@ def publish(study: str, data_dir: str | None = None, output_dir: str | None = No
     settings = StudySettings(study=study, data_dir=data_dir, output_dir=output_dir)
     copy_numbers(settings, target := PUBLISHED / study)
     shown = [asset for asset in assets().values() if study_shown(asset.notebook) == study]
+    findings = bundled("docs/findings.md").read_text("utf-8")
     with tempfile.TemporaryDirectory() as bare:
         shutil.copytree(settings.folder / "cache", Path(bare, study, "cache"))  # so that no digit is measured again
         for characters in ("mnist", "emnist"):
@@ -76,7 +77,7 @@ def publish(study: str, data_dir: str | None = None, output_dir: str | None = No
         for source in {asset.notebook for asset in shown}:
             keep_outputs(drawn / "notebooks" / source.name, source)
         for figure in (drawn / f"figures/{asset.id}.png" for asset in shown if asset.id.startswith("figure")):
-            if f"{study}/figures/{figure.name}" in bundled("docs/findings.md").read_text("utf-8"):
+            if f"{study}/figures/{figure.name}" in findings:
                 Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
             for numbers in [figure.with_suffix(".csv"), *figure.parent.glob(f"{figure.stem}-*.csv")]:
                 shutil.copy(numbers, target / "figures")  # an example's are those of its free photograph
