@@ -117,6 +117,8 @@ def make(
         embedded(study.settings.folder / file, label(name)) for file in files if file.endswith(".png")
     )
     shown += f"<p>{MARKS_MEAN}</p>" * any(mark.strip() in shown for mark in MARKS.values())
+    if study.credits:  # as text too, since a picture may be shown too small to read them
+        shown += f"<p><small>{escape(' '.join(study.credits))}</small></p>"
     if study.needs:
         shown += f"<p>This is {status}. It needs:</p><pre>{escape(chr(10).join(study.needs))}</pre>"
     related = [number for number, claim in CLAIMS.items() if name in claim.assets.split()[:1]]
