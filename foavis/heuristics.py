@@ -20,7 +20,16 @@ from torch import Tensor, nn
 from .base.errors import InputError, suggest
 from .base.parts import find_part, is_own
 from .heads import SegmentationHead
-from .policy import Decision, LearnedPolicy, Policy, RandomPolicy, State, cell_to_fixation, pick
+from foavis.policy import (
+    Decision,
+    LearnedPolicy,
+    Policy,
+    RandomPolicy,
+    State,
+    cell_to_fixation,
+    pick,
+    samples_by_default,
+)
 
 # %% ../nbs/method/08_heuristics.ipynb #2c97dccb
 Points = tuple[tuple[float, float], ...]
@@ -83,6 +92,7 @@ class MapPolicy:
     scores: Callable[[State], Tensor]  # (B, N, N)
     radius: float = 0.0  # in the units of a fixation, in which the image is 2 wide
     logarithmic: bool = False  # the scores are logits already
+    stochastic: bool = False
 
     def choose(self, state: State, sample: bool) -> Decision:
         logits = self.scores(state) if self.logarithmic else self.scores(state).clamp(min=1e-30).log()
@@ -117,7 +127,8 @@ def named_policy(name: str, glimpses: int, task_head: nn.Module, learned: Learne
     if kind == "learned":
         if learned is None:
             raise InputError("This model was trained on random fixations and has no learned policy.")
-        return MapPolicy(lambda state: learned(state.hidden), radius, logarithmic=True) if radius else learned
+        inhibiting = MapPolicy(learned.scores, radius, logarithmic=True, stochastic=samples_by_default(learned))
+        return inhibiting if radius else learned
     if kind.startswith("memory"):
         return MapPolicy(memory_relu if kind == "memory_relu" else memory_abs, radius)
     if kind == "saliency" and hasattr(task_head, "conv") and not isinstance(task_head, SegmentationHead):

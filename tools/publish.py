@@ -1,8 +1,8 @@
 """publish.py STUDY DATA_DIR OUTPUT_DIR: copies a shipped study's numbers to outputs/published/.
 
 Each of the paper's notebooks shows one study, the default of its parameters. Those of this one get its tables and
-figures. No photograph of a data set may be passed on, so the figures are drawn again with no data but the characters of
-C-MNIST: charts from the published numbers, and examples on the free photographs.
+figures. No photograph of a data set may be passed on, so the figures are drawn again with no data:
+charts from the published numbers, and examples on the free photographs and the embedded digits.
 """
 
 import base64
@@ -27,7 +27,7 @@ from foavis.study.studies import StudySettings
 def lighter(picture: re.Match[str]) -> str:
     """A report's picture, small enough to commit in a notebook. Those of the findings are also kept at full size."""
     image, buffer = Image.open(io.BytesIO(base64.b64decode(picture[0]))), io.BytesIO()
-    image.thumbnail((880, 880))
+    image.thumbnail((880, 4000))  # by its width, which is what a page limits
     image.save(buffer, "WEBP", quality=40, method=6)
     return base64.b64encode(buffer.getvalue()).decode()
 
@@ -71,8 +71,6 @@ def publish(study: str, data_dir: str | None = None, output_dir: str | None = No
     findings = bundled("docs/findings.md").read_text("utf-8")
     with tempfile.TemporaryDirectory() as bare:
         shutil.copytree(settings.folder / "cache", Path(bare, study, "cache"))  # so that no digit is measured again
-        for characters in ("mnist", "emnist"):
-            Path(bare, characters).symlink_to(settings.data_root / characters)
         drawn = reproduce(StudySettings(study=study, data_dir=bare, output_dir=bare, device="cpu")).parent
         for source in {asset.notebook for asset in shown}:
             keep_outputs(drawn / "notebooks" / source.name, source)

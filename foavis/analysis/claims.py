@@ -9,6 +9,7 @@ __all__ = ['Term', 'CLAIMS', 'CONTROL_OF', 'L', 'R', 'TRANSFER', 'LEAKY', 'REFER
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from typing import Any
 
 from ..evaluation.reported import ALL, NATURAL, Score
 
@@ -24,6 +25,7 @@ class Contrast:
     allowance: float = 0.0  # is added to the difference
     parts: tuple[str, ...] = ALL
     reported: float | None = None  # where reported.csv does not give it
+    controlled: bool = True  # False if a model that has learned nothing should pass it too
 
     @property
     def terms(self) -> list[tuple[float, Term]]:
@@ -38,7 +40,7 @@ class Claim:
     second_hand: bool = False  # we know the claim from a summary of the paper
     contrasts: list[Contrast] = field(default_factory=list)
 
-    def above(self, test: str, high: Term, low: Term, parts: Sequence[str] = ALL, **more: float) -> None:
+    def above(self, test: str, high: Term, low: Term, parts: Sequence[str] = ALL, **more: Any) -> None:
         self.contrasts.append(Contrast(test, (high,), (low,), parts=tuple(parts), **more))
 
 
@@ -109,7 +111,7 @@ CLAIMS[15] = Claim(
     "People's alternation of long and short saccades is missing", ALL, "figure_3 figure_H8", second_hand=True
 )
 CLAIMS[15].above("slope: model - people", "slope of model", "slope of people")
-CLAIMS[15].contrasts.append(Contrast("minus people's slope", (), ("slope of people",)))
+CLAIMS[15].contrasts.append(Contrast("minus people's slope", (), ("slope of people",), controlled=False))
 
 CLAIMS[16] = Claim("Inhibition of return emerges on natural images", NATURAL, "figure_5 figure_H11")
 CLAIMS[16].above("z before - after the visit", "appeal of before", "appeal of after")
@@ -145,7 +147,8 @@ CLAIMS[23] = Claim(
 )
 for kind, n in product(("random", "learned"), (1, 4, 10, 20)):
     every, last = (Score(f"{kind}_{when}_step_supervision", "own", n) for when in ("per", "last"))
-    CLAIMS[23].above(f"{kind}, {n} glimpses: every - last step" + " + 1" * (n == 4), every, last, allowance=n == 4)
+    test = f"{kind}, {n} glimpses: every - last step" + " + 1" * (n == 4)
+    CLAIMS[23].above(test, every, last, allowance=n == 4, controlled=n != 4)
 
 CLAIMS[24] = Claim("The per-step reward extrapolates, and the terminal one does not", ("imagenet",), "table_K2")
 for n in (2, 4, 6, 8, 10):

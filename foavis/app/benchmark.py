@@ -56,8 +56,8 @@ class BenchmarkSettings(RunSettings):
     def config(self) -> Config:
         """The recipe to measure. A CPU gets a smaller batch of the paper's, and one GPU a quarter of ImageNet's."""
         scale = self.scale if self.scale != "auto" else "paper" if self.dataset in PAPER_DATASETS else "laptop"
-        given = self.model_dump(include={"dataset", "data_dir", "device"})
-        given.update(scale=scale, init="scratch", download=False, compile=False, micro_batch=1024, reward_group=0)
+        given = self.model_dump(include={"dataset", "data_dir", "device", "download"})
+        given.update(scale=scale, init="scratch", compile=False, micro_batch=1024, reward_group=0)
         recipe, batch = Config(**given), self.batch_size
         if batch is None and scale == "paper":
             dense = recipe.architecture.task.kind == "segmentation"
@@ -141,7 +141,7 @@ def weigh(config: Config) -> dict[str, Any]:
 def _some_data(config: Config) -> Iterator[tuple[Data, bool]]:
     """The real data if it is here, or else a miniature."""
     try:
-        data = open_data(config)
+        data = open_data(config.model_copy(update={"download": False}))
     except InputError:
         with miniature(config.dataset, size=config.size, quirks=config.quirks) as data:
             yield data, False
@@ -165,7 +165,7 @@ def time_look(settings: BenchmarkSettings, source: str) -> dict[str, Any]:
     """`foavis.look` on the bundled cat, beside as many passes of the bare pretrained network as it takes glimpses."""
     import timm
 
-    model = load(source, settings.device, settings.data_dir)
+    model = load(source, settings.device, settings.data_dir, download=settings.download)
     if not isinstance(model.backbone, Pretrained):
         raise InputError(f"look is for a model with a pretrained backbone, such as imagenet, and {source} has none.")
     side, name = model.backbone.halves.side, name_and_revision(model.architecture.backbone)[0]

@@ -60,8 +60,8 @@ def open_observers(settings: CompareSettings) -> tuple[dict[str, Observer], list
     device, models, observers, files = pick_device(settings.device), _listed(settings.model or "gaze"), {}, []
     short = [Path(source).name for source in models]
     for source, name in zip(models, short if len(set(short)) == len(short) else models, strict=True):
-        files.append(find_model(source, settings.data_dir).resolve())
-        model = load_aloud(files[-1], settings.allow_import).to(device)
+        files.append(find_model(source, settings.data_dir, settings.download).resolve())
+        model = load_aloud(files[-1], settings.download, settings.allow_import).to(device)
         if model.architecture.system != "foavis":
             raise InputError(f"{source} is a {model.architecture.system} model, which has no policy maps to score.")
         if not isinstance(model, FoAViS):
@@ -117,8 +117,7 @@ def with_made_up_fixations(settings: CompareSettings) -> CompareSettings:
     table = pd.DataFrame(rows, columns=["image", "subject", "index", "x", "y"])
     if not (file := output_folder(settings.output_dir) / "compare_gaze" / "made_up_fixations.csv").exists():
         write_text(file, table.to_csv(index=False))
-    model = settings.model or "imagenette"  # which needs no download
-    return settings.model_copy(update={"images": str(photographs), "fixations": str(file), "model": model})
+    return settings.model_copy(update={"images": str(photographs), "fixations": str(file)})
 
 # %% ../../nbs/app/04_comparing.ipynb #db0c97d0
 def without_the_taught(experiment: Experiment, models: Sequence[Path]) -> tuple[Experiment, list[str]]:

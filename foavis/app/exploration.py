@@ -16,7 +16,7 @@ from ..base.runtime import seeded_by_image
 from ..data.frames import Frame, Points
 from ..heuristics import named_policy
 from ..model import FoAViS, Model
-from ..policy import Decision, State
+from ..policy import Decision, State, samples_by_default
 
 # %% ../../nbs/app/07_exploration.ipynb #8a87f3a0
 MOST_GLIMPSES = 64
@@ -38,8 +38,9 @@ def policies_for(model: FoAViS) -> list[str]:
 
 # %% ../../nbs/app/07_exploration.ipynb #507fbadb
 class Exploration:
-    def __init__(self, model: Model, picture: Image.Image, policy: str | None = None) -> None:
+    def __init__(self, model: Model, picture: Image.Image, policy: str | None = None, seed: int = 0) -> None:
         self.model, self.picture, self.frame = foveated(model), picture, Frame(picture.size, model.task.size)
+        self.seed = seed
         images = self.frame.to_input(picture, model.task)[None].to(model.device)
         self.yours = [self._look(self.model.start(images), images.new_zeros(1, 2))]
         self.follow(policy or model.architecture.policy)
@@ -71,8 +72,8 @@ class Exploration:
 
     @torch.no_grad()
     def decide(self, state: State) -> Decision:
-        with seeded_by_image([0], [state.fixations.shape[1]]):  # so that even the random policy keeps its mind
-            return self.policy.choose(state, sample=False)
+        with seeded_by_image([self.seed], [state.fixations.shape[1]]):  # so that a draw is the same after an undo
+            return self.policy.choose(state, samples_by_default(self.policy))
 
     def pixels(self, fixations: Tensor) -> Points:
         return self.frame.to_pixels(fixations.reshape(-1, 2))
@@ -80,7 +81,7 @@ class Exploration:
     def _add(self, fixation: Tensor) -> None:
         if len(self.yours) == MOST_GLIMPSES:
             raise InputError(f"A scanpath may have {MOST_GLIMPSES} fixations. Undo some, or reset.")
-        self.yours.append(self._look(self.yours[-1], fixation))
+        self.yours = [*self.yours, self._look(self.yours[-1], fixation)]  # a new list, so a copy keeps the old one
 
     @torch.no_grad()
     def _look(self, state: State, fixation: Tensor) -> State:

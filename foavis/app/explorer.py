@@ -7,7 +7,10 @@ __all__ = ['example_pictures', 'answer', 'panels', 'Explorer', 'explore', 'Explo
 
 # %% ../../nbs/app/10_explorer.ipynb #19e28ebc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -20,9 +23,9 @@ from .exploration import Exploration, confidence, foveated, policies_for
 from .eye_view import EyeView
 from .widgets import Board, Upload
 from ..architecture import Task
-from ..base.errors import InputError
+from ..base.errors import PlainError
 from ..base.files import bundled
-from ..base.settings import RunSettings
+from ..base.settings import RunSettings, Seed
 from ..data.digits import Digits
 from ..data.digits_seg import DigitsSeg
 from ..data.miniatures import search_canvases
@@ -75,10 +78,16 @@ def panels(game: Exploration) -> str:
 
 # %% ../../nbs/app/10_explorer.ipynb #1c3c5bd0
 class Explorer(widgets.VBox):  # type: ignore[misc]
-    def __init__(self, name: str, model: Model, image: PictureSource | None) -> None:
+    game: Exploration
+    examples: dict[str, Image.Image]
+    drawn_with: dict[str, tuple[list[str], str]]  # each menu's options and choice
+
+    def __init__(
+        self, name: str, model: Model, image: PictureSource | None, seed: int, loader: Callable[[str], Model] = load
+    ) -> None:
         title = Path(image).name if isinstance(image, str | os.PathLike) else "your picture"
         self.uploads = {} if image is None else {title: read_picture(image)}
-        self.models, self.busy = {name: model}, False
+        self.models, self.loader, self.seed, self.busy = {name: model}, loader, seed, False
         self.menus = {
             kind: widgets.Dropdown(description=kind, layout={"width": "230px"}) for kind in ("model", "policy", "image")
         }
@@ -87,7 +96,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self.board = Board(lambda x, y: self.act(lambda: self.game.fixate(x, y)))
         self.message, self.tiles, self.table = widgets.HTML(), widgets.HTML(layout={"width": "380px"}), widgets.HTML()
         self._take_model()
-        self.eye = EyeView(self.game.picture)
+        self.eye = EyeView(self.game.picture, self.showing_errors)
+        self.board.show(self.game.picture)
         self.draw()
 
         changes = {"model": self._take_model, "policy": self._take_policy, "image": self._take_picture}
@@ -108,19 +118,34 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         tabs.set_title(1, "The eye")
         super().__init__([row(*self.menus.values(), self.upload), self.message, tabs])
 
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except PlainError as error:
+            self.warn(str(error))
+        except (Exception, KeyboardInterrupt) as error:  # a part of the user's own may raise anything
+            self.warn(f"That did not work, and nothing has changed. {type(error).__name__}: {error}")
+
     def act(self, change: Callable[[], None]) -> None:
         if self.busy:  # one menu is resetting another
             return
-        self.busy, self.message.value, before = True, "", self.game.picture
-        try:
-            change()
-            self.draw()
-            if self.game.picture is not before:
+        self.busy, self.message.value = True, ""
+        before = copy(self.game), self.examples, dict(self.uploads)
+        with self.showing_errors():
+            try:
+                change()
+                self.draw()
+            except BaseException:
+                self.game, self.examples, self.uploads = before
+                for kind, (options, chosen) in self.drawn_with.items():
+                    self._offer(kind, options, chosen)
+                raise
+            finally:
+                self.busy = False
+            if self.game.picture is not before[0].picture:
+                self.board.show(self.game.picture)
                 self.eye.show(self.game.picture)
-        except InputError as error:
-            self.warn(str(error))
-        finally:
-            self.busy = False
 
     def warn(self, text: str) -> None:
         self.message.value = f'<span role="alert" style="color:#D55E00">{escape(text)}</span>'
@@ -128,8 +153,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def draw(self) -> None:
         game, task = self.game, self.game.model.task
         paths = {"your scanpath": game.yours, f"the {self.menus['policy'].value} policy": game.own}
-        self.tiles.value = panels(game)
-        self.table.value = comparison({name: [answer(each, task) for each in path] for name, path in paths.items()})
+        table = comparison({name: [answer(each, task) for each in path] for name, path in paths.items()})
+        self.tiles.value, self.table.value = panels(game), table
+        self.drawn_with = {kind: (list(menu.options), menu.value) for kind, menu in self.menus.items()}
         theirs, yours = (game.pixels(path[-1].fixations) for path in (game.own, game.yours))
         labels = numbered(yours, 0.04 * max(game.picture.size)).items()
         self.board.paths = [
@@ -148,7 +174,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def _take_model(self) -> None:
         name, shown = self.menus["model"].value, self.menus["image"].value
         if name not in self.models:
-            self.models[name] = load(name)
+            self.message.value = f"Loading {escape(name)}. The first time, that may fetch a pretrained network."
+            self.models[name], self.message.value = self.loader(name), ""
         self.examples = example_pictures(self.models[name].task)
         self._offer("image", list(self.uploads | self.examples), shown if shown in self.uploads else None)
         self._offer("policy", policies_for(foveated(self.models[name])), None)
@@ -159,8 +186,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
 
     def _take_picture(self) -> None:
         model, policy, image = (menu.value for menu in self.menus.values())
-        self.game = Exploration(self.models[model], (self.examples | self.uploads)[image], policy)
-        self.board.show(self.game.picture)
+        self.game = Exploration(self.models[model], (self.examples | self.uploads)[image], policy, self.seed)
         if note := caution(self.game.model.task, self.game.picture):
             self.warn(note)
 
@@ -170,18 +196,24 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._take_picture()
 
 # %% ../../nbs/app/10_explorer.ipynb #ebfd9172
-def explore(model: Model | str | os.PathLike[str] | None = None, image: PictureSource | None = None) -> Explorer:
-    """A widget in which you choose the fixations. `model` and `image` may be anything that `look` takes."""
+def explore(
+    model: Model | str | os.PathLike[str] | None = None, image: PictureSource | None = None, seed: int = 0
+) -> Explorer:
+    """A widget in which you choose the fixations. `model`, `image` and `seed` are as in `look`."""
     model = model_for(None if image is None else read_picture(image)) if model is None else model
     name, loaded = ("your model", model) if isinstance(model, Model) else (str(model), load(model))
-    return Explorer(name, loaded, image)
+    return Explorer(name, loaded, image, ExploreSettings(seed=seed).seed)
 
 
 class ExploreSettings(RunSettings):
     model: str | None = None
     image: str | None = None
+    seed: Seed = 0
     allow_import: bool = False
 
     def open(self) -> Explorer:
         name = self.model or model_for(read_picture(self.image) if self.image else None)
-        return Explorer(name, load(name, self.device, self.data_dir, self.allow_import), self.image)
+        loader = partial(
+            load, device=self.device, data_dir=self.data_dir, allow_import=self.allow_import, download=self.download
+        )
+        return Explorer(name, loader(name), self.image, self.seed, loader)

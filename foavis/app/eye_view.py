@@ -6,6 +6,9 @@
 __all__ = ['through_the_eye', 'EyeView']
 
 # %% ../../nbs/app/09_eye_view.ipynb #7f181659
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
 import ipywidgets as widgets
 import numpy as np
 import torch
@@ -26,7 +29,13 @@ def through_the_eye(picture: Image.Image, size: int, bins: int, x: float, y: flo
 
 
 class EyeView(widgets.VBox):  # type: ignore[misc]
-    def __init__(self, picture: Image.Image) -> None:
+    def __init__(self, picture: Image.Image, guard: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
+        """`guard` stands around each answer to a slider, to show what goes wrong there."""
+
+        def redraw(_change: object) -> None:
+            with guard():
+                self.draw()
+
         self.sliders = {
             "size": widgets.IntSlider(224, min=32, max=512, step=8, description="size", continuous_update=False),
             "bins": widgets.IntSlider(64, min=8, max=128, step=8, description="bins", continuous_update=False),
@@ -34,7 +43,7 @@ class EyeView(widgets.VBox):  # type: ignore[misc]
         }
         self.board, self.tiles = Board(self.aim), widgets.HTML(layout={"width": "430px"})
         for slider in self.sliders.values():
-            slider.observe(lambda _: self.draw(), "value")
+            slider.observe(redraw, "value")
         wrapping = {"flex_flow": "row wrap"}
         rows = list(self.sliders.values()), [self.board, self.tiles]
         super().__init__([widgets.HBox(row, layout=wrapping) for row in rows])

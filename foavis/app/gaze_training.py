@@ -74,7 +74,7 @@ def held_out(names: Sequence[str], trained_before: Sequence[str]) -> list[str]:
 
 
 def gazing_model(config: GazeConfig, init: Path) -> FoAViS:
-    source = load_aloud(init)
+    source = load_aloud(init, config.download)
     if not isinstance(source, FoAViS) or not isinstance(getattr(source.backbone, "halves", None), Transformer):
         raise InputError(
             f"init must have an eye and a pretrained transformer, as imagenet and voc do, but {config.init} has not."
@@ -127,7 +127,8 @@ def fit(model: FoAViS, config: GazeConfig, stimuli: Sequence[Stimulus], run: Run
 
 # %% ../../nbs/app/23_gaze_training.ipynb #87449e76
 def train_on_gaze(config: GazeConfig) -> Run:
-    experiment, init, root = config.open(), find_model(config.init, config.data_dir), output_folder(config.output_dir)
+    experiment, root = config.open(), output_folder(config.output_dir)
+    init = find_model(config.init, config.data_dir, config.download)
     images, files, before = list(experiment.gaze.viewed()), experiment.files, stimuli_of(init)
     held = held_out([each.image for each in images], among(before, files))
     model = gazing_model(config, init)

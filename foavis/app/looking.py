@@ -35,7 +35,7 @@ from ..heuristics import NAMES, names_a_policy, usual_glimpses
 from ..model import ActiveModel, Model, Trace
 from ..plots.panels import Picture
 from ..plots.scanpaths import draw_rollout
-from ..policy import Policy
+from ..policy import Policy, samples_by_default
 from ..training.hardware import as_usual
 from ..training.loading import known_models, load
 
@@ -133,7 +133,7 @@ def plan_rollout(
     model: Model,
     policy: PolicySource = None,
     glimpses: int | None = None,
-    sample: bool = False,
+    sample: bool | None = None,
     loader: Callable[[str | Path], Model] = load,
 ) -> Rollout:
     """`policy` is None for the model's own, a name, an object with the policy protocol, or another model."""
@@ -149,11 +149,12 @@ def plan_rollout(
         check_model_name(str(policy), NAMES)
         policy = loader(policy)
     if isinstance(policy, Policy):
-        return Rollout(model, glimpses, sample, policy)
+        return Rollout(model, glimpses, samples_by_default(policy) if sample is None else sample, policy)
     if not isinstance(policy, Model):
         raise InputError(f"A policy is a name, a model, or an object with a choose method, not {policy!r}.")
     if policy.architecture.policy != "learned":
         raise InputError(f"The model given as the policy has no learned policy: it is {policy.architecture.policy}.")
+    sample = samples_by_default(getattr(policy, "policy_head", None)) if sample is None else sample
     return Rollout(model, glimpses, sample, donor=visiting(policy.to(model.device), model.task))
 
 # %% ../../nbs/app/01_looking.ipynb #fff1a034
@@ -181,7 +182,7 @@ class Viewing(Settings):
                     f"These {glimpses} fixations are the whole path: leave out policy, start and glimpses."
                 )
         rollout = plan_rollout(
-            model, policy, glimpses, self.repeats > 1 if self.sample is None else self.sample, loader
+            model, policy, glimpses, True if self.sample is None and self.repeats > 1 else self.sample, loader
         )
         if rollout.glimpses > 64 or rollout.glimpses * self.repeats > 1024:
             raise InputError("A scanpath may have 64 fixations, and all the repeats together 1,024.")
@@ -230,8 +231,9 @@ def look(
 
     By default it is `digits` for a digit canvas, and otherwise `imagenet`.
     `policy` is a heuristic's name, an object with the policy protocol, or another model. With `sample`, fixations are
-    drawn from its maps, by `seed`; that is the default for several `repeats`. `start` is an (x, y) first fixation,
-    and `fixations` a whole path, both in the picture's pixels. A classifier stops once it is as sure as `stop_at`.
+    drawn from its maps, by `seed`; that is the default for several `repeats`, and for a model that was fitted to
+    people. `start` is an (x, y) first fixation, and `fixations` a whole path, both in the picture's pixels.
+    A classifier stops once it is as sure as `stop_at`.
     """
     viewing = Viewing(
         glimpses=glimpses,

@@ -9,6 +9,7 @@ __all__ = ['RECORD', 'COLUMNS', 'find_pictures', 'PredictSettings', 'Predictions
 # %% ../../nbs/app/02_prediction.ipynb #461cb54c
 import glob
 import os
+import re
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -34,7 +35,7 @@ from ..data.pictures import SUFFIXES, read_picture
 from ..evaluation.transfer import Rollout
 from ..model import Model
 from ..plots.panels import class_colours
-from ..training.loading import find_model, load_aloud
+from ..training.loading import find_model, load_aloud, short_name
 
 # %% ../../nbs/app/02_prediction.ipynb #c2641159
 RECORD = "prediction.json"  # marks a folder of results, and says what made them
@@ -58,7 +59,8 @@ def find_pictures(images: str) -> dict[str, Path]:
         if path.suffix.lower() in SUFFIXES and not hidden and not _is_result(path.absolute()):
             found[name.as_posix()] = path.absolute()
     if not files and not given.exists():
-        raise InputError(f"Found no pictures: there is no {given.absolute()}.")
+        start = "" if given.is_absolute() else f" A relative path starts from {Path.cwd()}."
+        raise InputError(f"Found no pictures: there is no {given.absolute()}.{start}")
     if not found:
         raise InputError(f"Found no pictures in {given.absolute()}. foavis looks for {', '.join(sorted(SUFFIXES))}.")
     return found
@@ -143,20 +145,22 @@ def _first_picture(files: dict[str, Path]) -> Image.Image | None:
     return None
 
 
-def plan_prediction(settings: PredictSettings) -> tuple[Rollout, dict[str, Path], dict[str, Any]]:
-    """How to look, at which pictures, and a record of all that decides the result."""
+def plan_prediction(settings: PredictSettings) -> tuple[Rollout, dict[str, Path], dict[str, Any], str]:
+    """How to look, at which pictures, a record of all that decides the result, and the model's name."""
     device, models, parts = pick_device(settings.device), [], [("policy", settings.policy or "")]
 
     def loader(source: str | Path) -> Model:
-        path = find_model(source, settings.data_dir).resolve()
+        path = find_model(source, settings.data_dir, settings.download).resolve()
         models.append([str(path), checksum(path)])
-        model = load_aloud(path, settings.allow_import)
+        model = load_aloud(path, settings.download, settings.allow_import)
         parts.extend(model.architecture.own_parts.items())
         return model.to(device)
 
     if settings.policy and settings.policy.lower().endswith(".parquet"):
         raise InputError("A scanpath file belongs to a data set, so only evaluate replays it. Here, give fixations.")
     files = {} if settings.images is None else find_pictures(settings.images)
+    if settings.images is not None:
+        say(f"Found {len(files):,} pictures in {Path(settings.images).expanduser().absolute()}")
     first = _first_picture(files)
     rollout = settings.rollout(loader(model := settings.model or model_for(first)), settings.policy, loader)
     if note := first and (caution(rollout.model.task, first) if settings.model else f"The model is {model}."):
@@ -172,14 +176,16 @@ def plan_prediction(settings: PredictSettings) -> tuple[Rollout, dict[str, Path]
         "models": models,
         "images": [[str(path), checksum(path), name] for name, path in files.items()],
     }
-    return rollout, files, record
+    return rollout, files, record, short_name(model)
 
 # %% ../../nbs/app/02_prediction.ipynb #b6c3e8b7
 def predict(settings: PredictSettings) -> Predictions:
     """Write the files of each picture, `fixations.csv` and `predictions.csv`, or what is missing of them."""
-    rollout, files, record = plan_prediction(settings)
+    rollout, files, record, model = plan_prediction(settings)
     task, drawn, failures = rollout.model.task, list[Path](), []
-    folder = output_folder(settings.output_dir) / "predict" / f"{task.name}-{fingerprint(record)}"
+    folder = (
+        output_folder(settings.output_dir) / "predict" / re.sub(r"[^\w.-]", "_", f"{model[:80]}-{fingerprint(record)}")
+    )
 
     with alone_in(folder), Journal(folder, list(files), COLUMNS) as journal:
         write_json(folder / RECORD, record)

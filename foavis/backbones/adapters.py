@@ -41,7 +41,7 @@ def adapt(network: nn.Module, rank: int, leave: nn.Module | None = None) -> None
         for name, tensor in [*layer.named_parameters(recurse=False), *layer.named_buffers(recurse=False)]:
             delattr(layer, name)
             layer.register_buffer(name, tensor.detach(), persistent=False)
-        if isinstance(layer, nn.BatchNorm2d):  # or loading would ask for its count of batches
+        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):  # or loading would ask for its count of batches
             layer.track_running_stats = False
         mixes = isinstance(layer, nn.Linear) or (type(layer) is nn.Conv2d and layer.groups == 1)
         if mixes and layer is not leave:

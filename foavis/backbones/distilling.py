@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .adapters import as_pretrained
 from .gated import SHARPNESS
 from .pretrained import Pretrained
 from .redrawing import blur_at
@@ -44,7 +45,8 @@ class Distillation(Objective):
         assert isinstance(backbone, Pretrained)
         with torch.autocast(images.device.type, torch.bfloat16, enabled=logits.dtype == torch.bfloat16):
             sharp, hidden = backbone.teach(images)
-            taught = model.task_head(hidden).float()
+            with as_pretrained(backbone):  # which may hold the classifier
+                taught = model.task_head(hidden).float()
         if backbone.knows_classes:
             wanted = taught.detach().log_softmax(1)[:, None]
             errors = (wanted.exp() * (wanted - logits.float().log_softmax(2))).sum(2)

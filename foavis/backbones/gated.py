@@ -7,6 +7,7 @@ __all__ = ['SHARPNESS', 'GatedMemory', 'NarrowingPolicy', 'SummaryHead', 'Linear
 
 # %% ../../nbs/backbones/05_gated.ipynb #9455277f
 from collections.abc import Callable
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -70,6 +71,9 @@ class SummaryHead(nn.Module):
     def __init__(self, places: int, classifier: nn.Module) -> None:
         super().__init__()
         self.places, self.classifier = places, classifier
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)  # a pretrained classifier may have a batch norm, which keeps its statistics
 
     def conv(self, hidden: Tensor) -> Tensor:
         """The evidence in each place, for the saliency heuristic."""

@@ -61,6 +61,8 @@ def laid_around(tables: Tensor, points: Tensor) -> Tensor:
 
 # %% ../../nbs/backbones/08_gazing.ipynb #06229633
 class GazePolicy(LearnedPolicy):
+    stochastic = True  # most saccades are short, so the peak of its map is where the eye already is
+
     def __init__(self, written: int, features: int, layers: int, kinship: int = 4) -> None:
         super().__init__(features, 0)
         self.written, self.dropout = written, nn.Dropout2d(0.3)

@@ -4,11 +4,12 @@
 
 # %% auto #0
 __all__ = ['CLASSIFIER', 'SEGMENTER', 'REVISIONS', 'name_and_revision', 'find_weights', 'Transformer', 'Convolutional',
-           'open_network']
+           'refusing', 'open_network', 'agree', 'classifier_of']
 
 # %% ../../nbs/backbones/02_networks.ipynb #3b0ad5d4
 import re
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from ..base.audience import screen
-from ..base.errors import InputError
+from ..base.errors import InputError, NotFound
 from ..base.files import data_folder
 from ..base.runtime import say
 
@@ -40,8 +41,8 @@ def name_and_revision(backbone: str) -> tuple[str, str]:
     return name, found[3] or REVISIONS.get(f"timm:{name}", "main")
 
 
-def find_weights(backbone: str) -> tuple[str, Path]:
-    """The backbone's name with its revision, and its file."""
+def find_weights(backbone: str, download: bool | None) -> tuple[str, Path]:
+    """The backbone's name with its revision, and its file. A missing file is fetched, unless `download` is False."""
     from huggingface_hub import hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     name, revision = name_and_revision(backbone)
@@ -49,15 +50,17 @@ def find_weights(backbone: str) -> tuple[str, Path]:
     by_hand = data_folder(None) / "networks" / name / revision / filename
     file = str(by_hand) if by_hand.is_file() else try_to_load_from_cache(repository, filename, revision=revision)
     if not isinstance(file, str):
+        url = hf_hub_url(repository, filename, revision=revision)
+        remedy = f"On a machine that is online, get {url} and put it in {by_hand.parent}."
+        if download is False:
+            raise NotFound(f"The pretrained network {repository} is not here, and downloads are off. {remedy}")
         say(f"Fetching the pretrained network {repository}, once.")
         try:
             with redirect_stderr(screen()):  # for its bar
                 file = hf_hub_download(repository, filename, revision=revision)
         except Exception as error:  # the hub's client has a family of errors, and its HTTP library another
-            raise InputError(
-                f"Cannot fetch the pretrained network {repository} ({type(error).__name__}). On a machine that is "
-                f"online, get {hf_hub_url(repository, filename, revision=revision)} and put it in {by_hand.parent}."
-            ) from None
+            cause = type(error).__name__
+            raise NotFound(f"Cannot fetch the pretrained network {repository} ({cause}). {remedy}") from None
     return f"timm:{name}@{Path(file).parent.name}", Path(file)
 
 # %% ../../nbs/backbones/02_networks.ipynb #761ddaeb
@@ -136,23 +139,50 @@ class Convolutional(nn.Module):
         return features, *self.late(features)
 
 # %% ../../nbs/backbones/02_networks.ipynb #543c42ad
+@contextmanager
+def refusing(backbone: str) -> Iterator[None]:
+    """timm has a hundred families of networks, and each one that does not fit fails in a way of its own."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"Cannot use {backbone} as a backbone: {str(error).rstrip('.') or type(error).__name__}. "
+            "foavis takes plain vision transformers, and convolutional networks whose stages run in a row."
+        ) from error
+
+
 def open_network(backbone: str, grid: int) -> tuple[str, Transformer | Convolutional]:
     """The name with its revision, and the network, for a memory of `grid` cells a side."""
     import timm
     from safetensors import SafetensorError
+    from timm.layers.patch_embed import PatchEmbed
     from timm.models.vision_transformer import VisionTransformer
 
-    pinned, file = find_weights(backbone)
-    try:
-        name, weights = name_and_revision(pinned)[0], {"file": str(file), "custom_load": False}
-        network: Any = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=weights).eval()
+    pinned, file = find_weights(backbone, download=False)
+    name, weights = name_and_revision(pinned)[0], {"file": str(file), "custom_load": False}
+    with refusing(backbone):
+        try:
+            network: Any = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=weights).eval()
+        except SafetensorError:
+            raise InputError(f"{file} is damaged. Delete it, and try again.") from None
         if not isinstance(network, VisionTransformer):
             return pinned, Convolutional(network, grid)
+        if not isinstance(network.patch_embed, PatchEmbed):
+            raise ValueError("it is a hybrid, whose tokens come from a convolutional network and not from patches")
         network.set_input_size(img_size=(grid * network.patch_embed.patch_size[0],) * 2)
         return pinned, Transformer(network)
-    except SafetensorError:
-        raise InputError(f"{file} is damaged. Delete it, and try again.") from None
-    except (RuntimeError, AssertionError, TypeError, NotImplementedError) as error:
-        raise InputError(
-            f"Cannot use {backbone} as a plain vision transformer or convolutional network: {error}"
-        ) from None
+
+# %% ../../nbs/backbones/02_networks.ipynb #9888134f
+def agree(ours: Tensor, timms: Tensor) -> bool:
+    return ours.shape == timms.shape and bool((ours - timms).norm() <= 1e-3 * timms.norm())
+
+
+def classifier_of(network: Any, summary: Tensor, logits: Tensor) -> nn.Module:
+    """The part of a network that turns this summary into these logits."""
+    last = network.get_classifier()
+    for module in [last, *(each for each in network.modules() if last in each.children())]:
+        if isinstance(module, nn.Module) and module is not network and agree(module(summary), logits):
+            return module
+    raise ValueError("its classifier, taken by itself, does not give the network's own answer")

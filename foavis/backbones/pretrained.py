@@ -18,7 +18,7 @@ from ..backbone import Backbone
 from .adapters import adapt, as_pretrained
 from .gated import GatedMemory, LinearSegmentationHead, NarrowingPolicy, SummaryHead
 from .gazing import GazePolicy, GistMemory
-from .networks import Transformer, open_network
+from .networks import Transformer, agree, classifier_of, open_network, refusing
 from .redrawing import blur_at, redraw
 from ..foveation import Sensor
 
@@ -33,11 +33,18 @@ class Pretrained(Backbone):
         super().__init__(replace(architecture, backbone=name))
         self.halves, network = halves, halves.network
         self.seen_as = replace(architecture.task, **{key: network.pretrained_cfg[key] for key in ("mean", "std")})
-        with torch.no_grad():
-            early = halves.early(torch.zeros(1, 3, halves.side, halves.side))
-            self.written, self.places, self.summary = (each.shape[1] for each in (early, *halves.late(early)))
         self.knows_classes = architecture.task.name == "imagenet" and network.num_classes == 1000
-        adapt(network, architecture.width, leave=network.get_classifier())
+        picture = torch.randn(1, 3, halves.side, halves.side, generator=torch.Generator().manual_seed(0))
+        with refusing(architecture.backbone), torch.no_grad():
+            timms = network.forward_head(network.forward_features(picture), pre_logits=True)
+            logits = network(picture) if self.knows_classes else None
+            adapt(network, architecture.width, leave=network.get_classifier())
+            early, places, summary = halves.uncut(picture)
+            if not agree(summary, timms):
+                raise ValueError("cut in two and adapted, it does not give what timm's own forward pass gives")
+            # In a list, since a module that is an attribute would be registered a second time.
+            self.classifiers = [] if logits is None else [classifier_of(network, summary, logits)]
+        self.written, self.places, self.summary = (each.shape[1] for each in (early, places, summary))
         self.mark = nn.Parameter(torch.zeros(self.written, 1, 1))  # tells the late half how blurred a place still is
 
     def train(self, mode: bool = True) -> Self:
@@ -98,7 +105,7 @@ class Pretrained(Backbone):
         if architecture.task.kind == "segmentation":
             return LinearSegmentationHead(wide, architecture.task.classes).apply(start_undecided)
         if self.knows_classes:
-            return SummaryHead(self.places, self.halves.network.get_classifier())
+            return SummaryHead(self.places, *self.classifiers)
         return SummaryHead(self.places, nn.Linear(self.summary, architecture.task.classes)).apply(start_undecided)
 
 # %% ../../nbs/backbones/06_pretrained.ipynb #92006372

@@ -52,3 +52,4 @@ class RunSettings(Settings):
     data_dir: str | None = None
     output_dir: str | None = None
     device: str = "auto"
+    download: bool | None = None  # True allows more than 2 GB, and False allows no connection at all

@@ -41,8 +41,8 @@ class Cluttered(Examples):
 
 
 def find_cluttered(search: Search) -> Data | None:
-    training = read_characters(search, DIGIT_FOLDERS, "train", "training")
     test = read_characters(search, DIGIT_FOLDERS, "t10k", "validation")
+    training = test if search.scoring else read_characters(search, DIGIT_FOLDERS, "train", "training")
     return Data(Cluttered(*training), Cluttered(*test), str(search.root)) if training and test else None
 
 
@@ -51,6 +51,7 @@ CLUTTERED_SET = DataSet(
     find_cluttered,
     layout="MNIST's four idx files",
     full=full_counts(60_000, 10_000),
-    downloads=CMNIST_SET.downloads[:4],
+    downloads=CMNIST_SET.downloads[:2],
+    training_downloads=CMNIST_SET.training_downloads,
     hub={MNIST_HUB: CMNIST_SET.hub[MNIST_HUB]},
 )

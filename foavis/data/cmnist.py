@@ -109,7 +109,9 @@ def read_characters(search: Search, names: tuple[str, ...], prefix: str, split: 
 
 def find_cmnist(search: Search) -> Data | None:
     splits = []
-    for split, digit_name, letter_name in zip(SPLITS, ("train", "t10k"), ("train", "test"), strict=True):
+    names: dict[Split, tuple[str, str]] = {"training": ("train", "train"), "validation": ("t10k", "test")}
+    for split in search.needed(*SPLITS):
+        digit_name, letter_name = names[split]
         digits = read_characters(search, DIGIT_FOLDERS, digit_name, split)
         letters = read_characters(search, LETTER_FOLDERS, f"emnist-letters-{letter_name}", split)
         if digits is None or letters is None:
@@ -120,17 +122,20 @@ def find_cmnist(search: Search) -> Data | None:
 
 
 _MNIST = "https://ossci-datasets.s3.amazonaws.com/mnist/"
+_TRAINING_DIGITS = [
+    Download(_MNIST + "train-labels-idx1-ubyte.gz", 2.9e4, "md5:d53e105ee54ea40749a09fcbcd1e9432"),
+    Download(_MNIST + "train-images-idx3-ubyte.gz", 9.9e6, "md5:f68b3c2dcbeaaa9fbdd348bbdeb94873"),
+]
 CMNIST_SET = DataSet(
     CMNIST,
     find_cmnist,
     layout="MNIST's four idx files, and emnist-letters-{train,test}-images-idx3-ubyte",
     full=full_counts(60_000, 10_000) | {"training letters": 124_800, "validation letters": 20_800},
     downloads=[
-        Download(_MNIST + "train-images-idx3-ubyte.gz", 9.9e6, "md5:f68b3c2dcbeaaa9fbdd348bbdeb94873"),
-        Download(_MNIST + "train-labels-idx1-ubyte.gz", 2.9e4, "md5:d53e105ee54ea40749a09fcbcd1e9432"),
         Download(_MNIST + "t10k-images-idx3-ubyte.gz", 1.6e6, "md5:9fb629c4189551a2d022fa330f9573f3"),
         Download(_MNIST + "t10k-labels-idx1-ubyte.gz", 4.5e3, "md5:ec29112dd5afa0611ce80d1b7f02629c"),
         Download("https://biometrics.nist.gov/cs_links/EMNIST/gzip.zip", 5.6e8, "md5:58c8d27c78d21e728a6bc7b3cc06412e"),
     ],
+    training_downloads={download.file: download for download in _TRAINING_DIGITS},
     hub={MNIST_HUB: 2e7, LETTERS_HUB: 6e7},
 )

@@ -64,8 +64,10 @@ COCO_SET = DataSet(
     layout="{train,val}2017/ with images, and the same under annotations/, stuffthingmaps/ or coco_stuff/ with masks",
     full=full_counts(118_287, 5_000),
     downloads=[
-        Download(_IMAGES + "train2017.zip", 1.934e10, "md5:cced6f7f71b7629ddf16f17bbcfab6b2", into="images"),
         Download(_IMAGES + "val2017.zip", 8.16e8, "md5:442b8da7639aecaf257c1dceb8ba8c80", into="images"),
         Download(_MASKS, 6.59e8, into="annotations"),  # no checksum is published; unpacking checks the zip's own
     ],
+    training_downloads={
+        "images/train2017": Download(_IMAGES + "train2017.zip", 1.934e10, "md5:cced6f7f71b7629ddf16f17bbcfab6b2")
+    },
 )

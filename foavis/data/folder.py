@@ -149,6 +149,9 @@ def _classification(
 
 # %% ../../nbs/data/09_folder.ipynb #267d5bca
 def find_own(search: Search) -> Data | None:
+    if search.scoring and (tables := search.tables()) and tables[2] and len({*tables[2].values}) > 1:
+        return _from_tables(search, *tables)
+    search = replace(search, scoring=False)  # what masks and folders mean is worked out from the training split too
     if tables := search.tables():
         return _from_tables(search, *tables)
     for root in search.folders():

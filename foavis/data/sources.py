@@ -21,7 +21,7 @@ from ..base.files import bundled, data_folder, read_lines
 from ..base.parts import PARTS
 from ..base.settings import Quirks, RunSettings
 from .augmentation import Photographs
-from .downloads import Download
+from .downloads import HUB_LIST, Download, hub_shards
 from .examples import SPLITS, Data, Split
 from .records import Files, MaskIds, Part, Records
 from .tables import SPLIT_NAMES, Table, read_shards, shards_among
@@ -43,12 +43,11 @@ def names_in(pair: str | None) -> list[str]:
 
 class DataSettings(RunSettings):
     dataset: DatasetName = "digits"
-    source: str | None = None  # a folder, an id on the hub, or "hub" for the set's usual copy there
+    source: str | None = None  # a folder, hub:owner/name, or "hub" for the set's usual copy there
     splits: Pair | None = None  # of a table or a folder: for training, and for validation
     columns: Pair | None = None  # of a table: the images, and the labels
     mask_ids: Literal["raw", "train"] = "raw"  # "train" for masks that another tool has renumbered
     listed: bool = False  # only the images of the shipped runs
-    download: bool | None = None
     size: Annotated[int, Field(ge=16, le=2048)] | None = None  # pixels along a side; by default the published size
     least_crop: Annotated[float, Field(ge=0.08, le=1)] = 0.08  # of a photograph's area, in training a classifier
     quirks: Quirks = "published"
@@ -93,17 +92,27 @@ class Search:
 
     def table(self, folder: Path, split: Split) -> Table | None:
         """A split of the given datasets, or from the parquet shards in a folder."""
-        names = self.settings.split_names(split)
-        columns = names_in(self.settings.columns)
+        names, columns = self.settings.split_names(split), names_in(self.settings.columns)
         if self.given:
             return next((Table(self.given[name], name, columns) for name in names if name in self.given), None)
+        if not (shards := self.shards(folder, split)):
+            return None
+        cache = data_folder(self.settings.data_dir) / "arrow"
+        return Table(read_shards(shards, cache), f"{folder} ({split})", columns)
+
+    def shards(self, folder: Path, split: Split) -> list[Path]:
+        names = self.settings.split_names(split)
+        if (folder / HUB_LIST).is_file():
+            if (fetched := hub_shards(folder, names, self.settings.download)) or split == "validation":
+                return fetched
+            raise InputError(
+                f"The repository in {folder} has no parquet shards of a split {names[0]!r}. Name its splits, as in "
+                "-p splits train,test, or load it yourself and call foavis.Trainer(config, data=dataset)."
+            )
         shared = folder == self.root and not self.settings.source  # its sub-folders are other data sets
         patterns = ("*.parquet", "data/*.parquet" if shared else "*/*.parquet")
         paths = [path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)]
-        if not (shards := shards_among(paths, names)):
-            return None
-        cache = data_folder(self.settings.data_dir) / "arrow"
-        return Table(read_shards([folder / shard for shard in shards], cache), f"{folder} ({split})", columns)
+        return [folder / shard for shard in shards_among(paths, names)]
 
     def tables(self, *names: str) -> tuple[Path, Table, Table | None] | None:
         """The first folder with a training table, that table, and the validation table if there is one."""
@@ -146,14 +155,15 @@ class DataSet:
     find: Callable[[Search], Data | None]
     layout: str = ""  # what `find` looks for, in words
     full: Mapping[str, int] = field(default_factory=dict)
-    downloads: Sequence[Download] = ()
+    downloads: Sequence[Download] = ()  # those that scoring needs
+    training_downloads: Mapping[str, Download] = field(default_factory=dict)  # the others, by the path that each makes
     hub: Mapping[str, float] = field(default_factory=dict)  # repositories, with their size in bytes
     recipe: Mapping[str, Any] = field(default_factory=dict)  # the settings that it brings to a run below paper scale
 
-    @property
-    def size(self) -> float:
+    def size(self, scoring: bool = False) -> float:
         """Of the usual download: the official files, or else the hub's."""
-        return sum(download.size for download in self.downloads) or sum(self.hub.values())
+        downloads = [*self.downloads, *([] if scoring else self.training_downloads.values())]
+        return sum(download.size for download in downloads) or sum(self.hub.values())
 
 
 def full_counts(training: int, validation: int) -> dict[str, int]:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError, some, suggest
+from ..base.fingerprints import state_of
 from ..base.runtime import say
 from .examples import Split
 from .records import Record
@@ -51,7 +52,7 @@ class Table:
         self.labels = np.zeros(0, np.int64)
         for column in [self.image, self.label][: 1 + self.has_masks]:
             rows = rows.cast_column(column, datasets.Image(decode=False))
-        self.rows = rows
+        self.rows, self.version = rows, [dataset._fingerprint, self.image, self.label]
 
     def number(self, labels: Mapping[Any, int]) -> None:
         """Say which label each value of the label column stands for."""
@@ -59,6 +60,15 @@ class Table:
             if value not in labels:
                 raise InputError(f"Row {row} of {self.name} has the label {value!r}, which is out of range.")
         self.labels = np.array([labels[value] for value in self.values])
+
+    def state(self) -> tuple[list[object], int]:
+        """What changes when the table or a file that it names is edited, and the size of both in bytes."""
+        import pyarrow.compute as pc
+
+        columns = [self.rows.data.column(name) for name in [self.image, self.label][: 1 + self.has_masks]]
+        named = [pc.struct_field(each, "path").filter(pc.struct_field(each, "bytes").is_null()) for each in columns]
+        files = [state_of(Path(path)) for paths in named for path in paths.to_pylist() if path]
+        return [self.version, *files], self.rows.data.nbytes + sum(size for _, size, *_ in files)
 
     def __len__(self) -> int:
         return len(self.rows)

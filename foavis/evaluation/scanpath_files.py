@@ -7,7 +7,6 @@ __all__ = ['FORMAT_VERSION', 'image_keys', 'write_scanpaths', 'ScanpathFile']
 
 # %% ../../nbs/evaluation/05_scanpath_files.ipynb #d355d0ef
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -77,12 +76,7 @@ class ScanpathFile:
         self.images, self.epochs = table["image_path"].to_pylist(), table["epoch"].to_pylist()
         self.locations = table["locations"].to_numpy()
         self.passes = sorted(set(self.epochs))
-        self.glimpses: int = max(1, max(map(len, self.locations)) // 2 - (not about and self._is_theirs()))
-
-    def _is_theirs(self) -> bool:
-        numbers = np.concatenate(self.locations)
-        rounded = np.allclose(numbers, numbers.round(4), rtol=0, atol=1e-6)
-        return bool(re.match(r"[/\\]|\w:", self.images[0])) or (rounded and max(map(len, self.locations)) > 8)
+        self.glimpses: int = max(1, max(map(len, self.locations)) // 2)
 
     def read(self, paths: Sequence[str], chosen: Sequence[int], passes: int, glimpses: int) -> Tensor:
         """(passes, chosen, glimpses, 2) fixations, given the path of every image in the data set."""

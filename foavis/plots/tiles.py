@@ -51,9 +51,9 @@ def tile(title: str, values: Tensor, aspect: float = 1.0, side: int = 170, below
 def bars(shares: Sequence[tuple[str, float, str]]) -> str:
     """From names, shares between 0 and 1, and colours."""
     return "".join(
-        f'<div style="margin-top:3px;padding-bottom:5px;white-space:nowrap;overflow:hidden;text-overflow:ellipsis;'
+        f'<div style="display:flex;justify-content:space-between;gap:8px;margin-top:3px;padding-bottom:5px;'
         f'background:linear-gradient({colour},{colour}) bottom left/{share:.0%} 5px no-repeat">'
-        f"{share:.0%} {escape(name)}</div>"
+        f'<b style="overflow-wrap:anywhere">{escape(name)}</b><span>{share:.0%}</span></div>'
         for name, share, colour in shares
     )
 
@@ -68,7 +68,7 @@ def comparison(rows: Mapping[str, Sequence[tuple[str, float]]], last: int = 8) -
     cell = '<td style="padding:2px 10px;text-align:left">'
     lines = [f"{cell}after glimpse" + "".join(f"{cell}{step + 1}" for step in steps)]
     for (name, answers), colour in zip(rows.items(), (YOURS, THEIRS), strict=True):
-        shown = [(escape(label[:14]), f"{sure:.0f}% sure") for label, sure in answers[-last:]]
+        shown = [(escape(label), f"{sure:.0f}% sure") for label, sure in answers[-last:]]
         cells = "".join(f"{cell}<b>{label}</b> ({sure})" if label else cell + sure for label, sure in shown)
         lines.append(f'{cell}<span style="color:{colour}">●</span> {escape(name)}{cells}')
     return f'<table class="foavis-comparison" style="font:13px/1.4 sans-serif"><tr>{"<tr>".join(lines)}</table>'

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['POOL', 'T', 'StudyRun', 'weights_key', 'OpenStudy', 'Lacking', 'some_of', 'once', 'recipe_of', 'weights_file',
            'find_run', 'find_runs', 'load_model', 'find_data', 'has_study_images', 'other_images', 'need_data',
-           'validation_pass', 'need_people', 'stand_ins']
+           'validation_pass', 'find_people', 'need_people', 'stand_ins']
 
 # %% ../../nbs/study/05_inputs.ipynb #9c765615
 import shlex
@@ -57,8 +57,8 @@ def weights_key(file: Path) -> str:
 
 
 @lru_cache(maxsize=4)
-def _load(file: Path, _content: str | None, device: str) -> Model:
-    return load(file, device)
+def _load(file: Path, _content: str | None, device: str, download: bool | None) -> Model:
+    return load(file, device, download=download)
 
 
 @dataclass
@@ -72,6 +72,7 @@ class OpenStudy:
     making: str = "claims"  # the asset in hand
     redrawn: bool = False
     credits: dict[str, None] = field(default_factory=dict)  # for the photographs that it shows
+    asked_for: set[str] = field(default_factory=set)  # the parts whose data it has needed, and perhaps the `people`
 
     def __post_init__(self) -> None:
         self.plan, self.device = self.settings.plan, pick_device(self.settings.device)
@@ -147,7 +148,11 @@ def find_runs(study: OpenStudy, parts: Iterable[str], kind: str, seeds: int = 3,
 
 
 def load_model(study: OpenStudy, run: StudyRun) -> Model:
-    model = _load(run.file, checksum(run.file), str(study.device))
+    try:
+        model = _load(run.file, checksum(run.file), str(study.device), study.settings.download)
+    except NotFound:
+        study.needs[command("download", model=recipe_of(study, run.role.part, run.role.kind).backbone)] = None
+        raise Lacking from None
     if model.task.name != run.dataset or (run.role.kind == "passive") != (model.architecture.policy == "passive"):
         raise InputError(f"{run.file} is not a {run.role.kind} model for {run.dataset}.")
     return model
@@ -169,6 +174,7 @@ def other_images(study: OpenStudy) -> list[str]:
 
 
 def need_data(study: OpenStudy, part: str, training: bool = False) -> Data | None:
+    study.asked_for.add(part)
     if (data := find_data(study, part, training)) is None:
         fetch = command(
             "download", dataset=study.plan.datasets[part], download="true", data_dir=study.settings.data_dir
@@ -193,10 +199,14 @@ def validation_pass(study: OpenStudy, part: str, most: int | None = None) -> tup
     return some_of(once(study, ("pass", part, limit), choose))
 
 
+def find_people(study: OpenStudy) -> Gaze | None:
+    return once(study, "people", made_up_gaze if study.plan.made_up else lambda: read_mit1003(study.settings.data_root))
+
+
 def need_people(study: OpenStudy) -> Gaze | None:
-    root = study.settings.data_root
-    if (people := once(study, "people", made_up_gaze if study.plan.made_up else lambda: read_mit1003(root))) is None:
-        copy = shlex.join(["cp", "-r", "FixaTons/MIT1003", str(root / "mit1003")])
+    study.asked_for.add("people")
+    if (people := find_people(study)) is None:
+        copy = shlex.join(["cp", "-r", "FixaTons/MIT1003", str(study.settings.data_root / "mit1003")])
         study.needs[f"{copy}  # from the collection of github.com/dariozanca/FixaTons"] = None
     return people
 

@@ -90,8 +90,14 @@ def make(
 ) -> Shown | None:
     if assets()[name] not in chosen_assets(study.settings.only):
         return None
-    _forget(study, name)
-    study.making, study.redrawn, study.needs, study.credits = name, False, {}, {}
+    if (earlier := _earlier_record(study, assets()[name])) and earlier["entry"]["files"] and _lost(study, earlier):
+        say(f"{label(name)}: kept from an earlier run, since its data is not here now")
+        return _shown(
+            study,
+            earlier,
+            f"<p>This was made earlier, from data that is not in {escape(str(study.settings.data_root))}.</p>",
+        )
+    study.making, study.redrawn, study.needs, study.credits, study.asked_for = name, False, {}, {}, set()
     try:
         if name in study.plan.without:
             study.needs[study.settings.model_copy(update={"study": "laptop"}).to_reproduce(name)] = None
@@ -105,27 +111,30 @@ def make(
     status = "missing" if result is None else "partial" if study.needs else "made"
     entry: dict[str, Any] = {"id": name, "status": status, "files": files, "needs": list(study.needs)}
     entry |= {"redrawn": True} if study.redrawn else {}
-    table = as_html(result.cells) if isinstance(result, Table) else None
-    record = {"version": 1, "stamp": _stamp(study, assets()[name]), "entry": entry, "table": table}
     as_shipped = study.settings.uses_shipped and not (study.limit or other_images(study))
-    write_json(
-        _record_file(study, name), record | {"publishable": as_shipped and status == "made" and not study.redrawn}
-    )
+    record = {"version": 1, "stamp": _stamp(study, assets()[name]), "entry": entry, "credits": list(study.credits)}
+    parts = {role.part for role in assets()[name].roles(study.settings)} | study.asked_for
+    record["data"] = {part: _data_stamp(study, part) for part in sorted(parts)}
+    record["table"] = as_html(result.cells) if isinstance(result, Table) else None
+    record["publishable"] = as_shipped and status == "made" and not study.redrawn
     say(f"{label(name)}: {status}{', from the published numbers' * study.redrawn}")
-
-    shown = table or "".join(
-        embedded(study.settings.folder / file, label(name)) for file in files if file.endswith(".png")
-    )
-    shown += f"<p>{MARKS_MEAN}</p>" * any(mark.strip() in shown for mark in MARKS.values())
-    if study.credits:  # as text too, since a picture may be shown too small to read them
-        shown += f"<p><small>{escape(' '.join(study.credits))}</small></p>"
-    if study.needs:
-        shown += f"<p>This is {status}. It needs:</p><pre>{escape(chr(10).join(study.needs))}</pre>"
     related = [number for number, claim in CLAIMS.items() if name in claim.assets.split()[:1]]
-    return Shown(
-        shown
-        + (as_html(verdict_cells(judged_claims(study, related)[0])) if related and not study.settings.only else "")
-    )
+    if related and not study.settings.only:
+        record["verdicts"] = as_html(verdict_cells(judged_claims(study, related)[0]))
+    write_json(_record_file(study, name), record)
+    return _shown(study, record)
+
+
+def _shown(study: OpenStudy, record: Mapping[str, Any], remark: str = "") -> Shown:
+    entry, folder = record["entry"], study.settings.folder
+    pictures = (embedded(folder / file, label(entry["id"])) for file in entry["files"] if file.endswith(".png"))
+    html = record["table"] or "".join(pictures)
+    html += f"<p>{MARKS_MEAN}</p>" * any(mark.strip() in html for mark in MARKS.values())
+    if record["credits"]:  # as text too, since a picture may be shown too small to read them
+        html += f"<p><small>{escape(' '.join(record['credits']))}</small></p>"
+    if entry["needs"]:
+        html += f"<p>This is {entry['status']}. It needs:</p><pre>{escape(chr(10).join(entry['needs']))}</pre>"
+    return Shown(html + remark + record.get("verdicts", ""))
 
 # %% ../../nbs/study/10_making.ipynb #f54398fc
 MAIN_CLAIMS = range(1, 7)  # are judged on all scored images, however small the pool
@@ -187,22 +196,40 @@ def provenance(study: OpenStudy) -> str:
     return ", ".join(words) + "."
 
 # %% ../../nbs/study/10_making.ipynb #c12228d3
+def _data_stamp(study: OpenStudy, part: str) -> str | None:
+    """Of a part's images, or of the `people`. None if they are not here."""
+    if part == "people":
+        people = inputs.find_people(study)
+        return str(pd.util.hash_pandas_object(people.fixations).sum()) if people else None
+    return inputs.validation_pass(study, part)[1] if inputs.find_data(study, part) else None
+
+
 def _stamp(study: OpenStudy, asset: Asset) -> str:
-    """Changes when an asset that was made earlier can no longer be trusted."""
-    roles = asset.roles(study.settings)
-    weights = [file and inputs.weights_key(file) for file in (inputs.weights_file(study, role) for role in roles)]
-    parts = [part for part in study.plan.datasets if part in {role.part for role in roles}]
-    images = [inputs.find_data(study, part) and inputs.validation_pass(study, part)[1] for part in parts]
-    return digest([our_code(), study.limit, str(study.settings.data_root), weights, images])
+    files = (inputs.weights_file(study, role) for role in asset.roles(study.settings))
+    return digest([our_code(), study.limit, [file and inputs.weights_key(file) for file in files]])
+
+
+def _lost(study: OpenStudy, record: Mapping[str, Any]) -> bool:
+    return any(then and not _data_stamp(study, part) for part, then in record["data"].items())
+
+
+def _earlier_record(study: OpenStudy, asset: Asset) -> dict[str, Any] | None:
+    """Unless it is out of date, or its files are gone."""
+    if not (path := _record_file(study, asset.id)).is_file():
+        return None
+    record = dict(json.loads(path.read_bytes()))
+    current = (
+        record["stamp"] == _stamp(study, asset)
+        and all(_data_stamp(study, part) in (None, then) for part, then in record["data"].items())
+        and all((study.settings.folder / file).is_file() for file in record["entry"]["files"])
+    )
+    return record if current else None
 
 
 def record_of(study: OpenStudy, asset: Asset) -> dict[str, Any]:
     """An asset's entry in the manifest, and its table if it is one."""
-    path = _record_file(study, asset.id)
-    if path.is_file() and (found := dict(json.loads(path.read_bytes())))["stamp"] == _stamp(study, asset):
-        return found
-    needs = [study.settings.to_reproduce(asset.id)]
-    return {"entry": {"id": asset.id, "status": "missing", "files": [], "needs": needs}, "table": None}
+    missing = {"id": asset.id, "status": "missing", "files": [], "needs": [study.settings.to_reproduce(asset.id)]}
+    return _earlier_record(study, asset) or {"entry": missing, "table": None}
 
 
 def _record_file(study: OpenStudy, name: str) -> Path:
@@ -218,6 +245,7 @@ def _forget(study: OpenStudy, name: str) -> None:
 
 
 def _write(study: OpenStudy, name: str, result: Figure | Table) -> list[str]:
+    _forget(study, name)
     folder, note = (
         study.settings.folder,
         redrawn_note(study) if study.redrawn else provenance(study) if result.measured else "",

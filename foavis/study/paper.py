@@ -22,8 +22,8 @@ from ..base.files import make_folder
 from ..base.runtime import say
 from ..data.catalogue import open_data
 from ..data.miniatures import write_miniature
-from ..evaluation.reported import ALL
-from .assets import Asset, chosen_assets
+from ..evaluation.reported import ALL, NATURAL
+from .assets import Asset, assets, chosen_assets
 from .inputs import OpenStudy, need_people, other_images, weights_file
 from .making import provenance
 from .report import count_redrawn, write_study_report
@@ -53,9 +53,10 @@ def fetch_inputs(settings: StudySettings, roles: Sequence[Role]) -> None:
             except NotFound as error:
                 say(str(error))
     download = bool(settings.download) if settings.uses_shipped else settings.download
+    races = settings.download and assets()["claims"] in chosen_assets(settings.only)  # claim 6 seeks a fixed path
     for role in {role.part: role for role in roles if weights_file(paper, role)}.values():
         try:
-            open_data(settings.config(role, download=download), scoring=True)
+            open_data(settings.config(role, download=download), scoring=not (races and role.part in NATURAL))
         except NotFound as error:
             say(str(error))
 

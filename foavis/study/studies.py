@@ -119,6 +119,7 @@ class PaperSettings(RunSettings):
     def config(self, role: Role, **machine: Any) -> Config:
         runs = self.folder if self.plan.made_up else self.folder.parent
         places: dict[str, Any] = {"data_dir": str(self.data_root), "output_dir": str(runs)}
+        places["download"] = self.download
         return Config(**self.choice(role) | places | machine, device=self.device)
 
     def run(self, role: Role) -> Run:
@@ -148,7 +149,6 @@ class StudySettings(PaperSettings):
     study: StudyName = "quickstart"
     train: bool | None = None
     retrain: bool = False
-    download: bool | None = None
     gpus: Annotated[int, Field(ge=1, le=64)] = 1
     cluster: Literal["slurm", "local"] | None = None
     partition: str | None = None
@@ -161,4 +161,4 @@ class StudySettings(PaperSettings):
 
     @property
     def machine(self) -> dict[str, Any]:
-        return self.model_dump(include={"download", "gpus", "cluster", "partition", "job_minutes", "slurm_options"})
+        return self.model_dump(include={"gpus", "cluster", "partition", "job_minutes", "slurm_options"})

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Row', 'CURVES', 'VARIANTS', 'cell', 'entry', 'side_by_side_table', 'score_table', 'metric_name', 'about',
            'score_curves', 'prior', 'agreement_curves', 'inhibition_curves', 'inhibition_visits', 'example_numbers',
-           'training_curves', 'scanpath_sources', 'saccade_table']
+           'training_curves', 'two_examples', 'two_rollouts', 'scanpath_sources', 'saccade_table']
 
 # %% ../../nbs/study/11_tabulating.ipynb #4482f7d1
 import math
@@ -22,9 +22,11 @@ from ..analysis.inside import Arrays
 from ..analysis.priors import map_table
 from ..analysis.saccades import Array, autocorrelation, distributions, uniform_scanpaths
 from ..evaluation.reported import DENSE, MARKS, PARTS, Reported, Score, reported_sum
+from ..plots.sheets import class_legend, draw_sheet, one_above_the_other, rollout_sheet
 from .evidence import agreements, score
-from .inputs import POOL, OpenStudy, StudyRun, find_runs, need_people, some_of, validation_pass
-from .making import Table, joined, numbers_of
+from .examples import example_rows, look_inside, shown_run
+from .inputs import POOL, OpenStudy, StudyRun, find_runs, load_model, need_people, some_of, validation_pass
+from .making import Figure, Table, joined, numbers_of
 from .measurements import sampled_rollout
 
 # %% ../../nbs/study/11_tabulating.ipynb #684fa8df
@@ -181,6 +183,18 @@ def training_curves(study: OpenStudy, parts: Sequence[str], kinds: Sequence[str]
         for kind in kinds
         for run in find_runs(study, [part], kind, seeds=1, data=False, trained_here=True)
     )
+
+# %% ../../nbs/study/11_tabulating.ipynb #8734cf3e
+def two_examples(study: OpenStudy, part: str, which: slice) -> tuple[StudyRun, dict[str, Arrays]]:
+    run = some_of(shown_run(study, part))
+    return run, {name: look_inside(study, run, row) for name, row in list(example_rows(study, run).items())[which]}
+
+
+def two_rollouts(study: OpenStudy, part: str, which: slice) -> Figure:
+    run, examples = two_examples(study, part, which)
+    task = load_model(study, run).task
+    sheet = one_above_the_other([rollout_sheet(found, name, task) for name, found in examples.items()])
+    return Figure(draw_sheet(sheet, class_legend(list(examples.values()), task)), example_numbers(run, examples))
 
 # %% ../../nbs/study/11_tabulating.ipynb #73ee64f3
 def scanpath_sources(

@@ -8,6 +8,7 @@ __all__ = ['FORMAT_VERSION', 'save_checkpoint', 'read_checkpoint', 'misfits', 'm
 
 # %% ../../nbs/training/06_checkpoints.ipynb #f56817c8
 import io
+import re
 import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
@@ -19,8 +20,10 @@ from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
 from ..architecture import Architecture
+from ..backbones.networks import find_weights
 from ..base.errors import InputError
 from ..base.files import atomic
+from ..base.parts import is_timm
 from ..base.runtime import seeded
 from ..model import Model
 from ..passive import build_model
@@ -62,6 +65,11 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is no checkpoint: it holds a {type(content).__name__}.")
     if content.get("format") == "foavis" and content.get("version") != FORMAT_VERSION:
         raise InputError(f"{path} has format version {content.get('version')}, which needs a newer foavis.")
+    # Version 0.2 stored a repository on the hub as owner/name. A folder has always been stored by its full path.
+    if isinstance(config := content.get("config"), dict) and re.fullmatch(
+        r"[\w.-]+/[\w.-]+", str(config.get("source"))
+    ):
+        config["source"] = f"hub:{config['source']}"
     return content
 
 # %% ../../nbs/training/06_checkpoints.ipynb #e333193b
@@ -103,7 +111,7 @@ def stored_architecture(content: Mapping[str, Any], source: Path) -> Architectur
 
 
 def model_from_checkpoint(
-    content: Mapping[str, Any], source: Path, allow_import: bool | Collection[str] = False
+    content: Mapping[str, Any], source: Path, allow_import: bool | Collection[str] = False, download: bool | None = None
 ) -> Model:
     """The model in one of our checkpoints. Importing a module runs it, so a file may name only the allowed classes."""
     architecture = stored_architecture(content, source)
@@ -113,4 +121,6 @@ def model_from_checkpoint(
                 f"{source} has the {kind} {name}, and importing that runs its code: "
                 "if you trust it, add -p allow_import true, or allow_import=True in Python."
             )
+    if is_timm(architecture.backbone):
+        find_weights(architecture.backbone, download)
     return model_with_weights(architecture, content.get("weights", {}), source)

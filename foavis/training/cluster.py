@@ -43,7 +43,10 @@ def job_parameters(config: Config) -> dict[str, Any]:
     defaults = {"cpus_per_task": 9 * config.gpus, "mem": f"{32 * config.gpus}G", **gpus}
     asked = {name: value for name, value in defaults.items() if not REPLACED_BY[name] & options.keys()} | options
     partition = {"slurm_partition": config.partition} if config.partition else {}
-    return {"name": config.name, "timeout_min": config.job_minutes, "slurm_additional_parameters": asked, **partition}
+    # From SLURM 22.05 until 23.11, srun does not inherit the job's cores, and would give the task only one.
+    cores = {"slurm_srun_args": [f"--cpus-per-task={asked['cpus_per_task']}"]} if "cpus_per_task" in asked else {}
+    job = {"name": config.name, "timeout_min": config.job_minutes, "slurm_additional_parameters": asked}
+    return job | partition | cores
 
 
 def submit(config: Config, run: Run) -> None:

@@ -20,7 +20,7 @@ from ..base.files import data_folder, fingerprint
 from ..base.parts import find_part, is_own, is_timm
 from ..base.runtime import has_cuda
 from ..base.settings import Glimpses, RunSettings, Seed, Settings, Weight
-from ..data.catalogue import DATASETS, is_hub_id, task_of
+from ..data.catalogue import DATASETS, is_hub_source, task_of
 from ..data.sources import DataSettings
 from ..objective import Method
 from .loading import architecture_of
@@ -273,7 +273,7 @@ def _with_full_paths(given: dict[str, Any]) -> dict[str, Any]:
     """A folder or file is the same one however it was typed, and wherever the run is continued from."""
     source = given.get("source", given.get("data_dir") if given.get("dataset") == "folder" else None)
     if source is not None and not (
-        "source" in given and (is_hub_id(str(source)) or str(source).startswith("dataset:"))
+        "source" in given and (is_hub_source(str(source)) or str(source).startswith("dataset:"))
     ):
         given = given | {"source": str(data_folder(str(source)))}
     if (init := str(given.get("init", "scratch"))) != "scratch" and not init.isidentifier():

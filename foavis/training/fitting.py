@@ -17,9 +17,10 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor
 
+from ..backbones.networks import find_weights
 from ..base.errors import TrainingError
 from ..base.files import fingerprint
-from ..base.parts import find_part
+from ..base.parts import find_part, is_timm
 from ..base.runtime import say, seeded
 from ..base.signals import Stopped, stop_requests
 from ..data.batches import batches, training_request
@@ -62,6 +63,8 @@ class Trainer:
         task = self.data.task if opened else task_of(config)
         self.schedule = Schedule.of(config, len(self.data.training) if opened else None)
         self.hardware = Hardware.of(config, task)
+        if is_timm(config.backbone):
+            find_weights(config.backbone, config.download)
         with seeded(config.seed):
             self.model = tune(build_model(config.architecture_for(task)), config.recompute).to(self.hardware.device)
         self.objective: Objective = (self.model.objective or find_part("objective", config.objective))(

@@ -89,7 +89,8 @@ def carry_over(source: Model, model: Model, new_policy: bool = False) -> list[st
 
 def start_from(file: Path, model: Model, config: Config) -> set[str]:
     """Carry a file's weights over, and say so. Returns the parts that came whole."""
-    fresh = carry_over(load(file, allow_import=config.allow_import or config.parts), model, new_policy=config.frozen)
+    source = load(file, allow_import=config.allow_import or config.parts, download=config.download)
+    fresh = carry_over(source, model, new_policy=config.frozen)
     if Processes.current().leads:
         say(f"Starting from {file}. Tensors that start afresh: {', '.join(fresh) or 'none'}.")
     whole = dict(model.named_children()).keys() - {name.split(".")[0] for name in fresh}

@@ -7,6 +7,7 @@ __all__ = ['Recipe', 'PAPER', 'PAPER_DATASETS', 'LAPTOP', 'TIMM_RECIPES', 'PRETR
            'VARIANTS', 'usual_backbone', 'needed_parts', 'recipe', 'published_recipes']
 
 # %% ../../nbs/training/01_recipes.ipynb #28e9aef2
+import re
 from typing import Any
 
 from ..backbones.networks import CLASSIFIER, SEGMENTER
@@ -93,7 +94,8 @@ def needed_parts(backbone: str, policy: str) -> Recipe:
 def _with_timm(dataset: str, backbone: str) -> Recipe:
     settings, network = _TIMM | TIMM_RECIPES.get(dataset, {}), backbone.partition("@")[0].replace(":timm/", ":")
     settings |= {"size": 224} if DATASETS[dataset].task.channels == 3 else {}
-    settings |= {"grid": 16} if "patch14" in network else {}  # which makes 224 pixels again
+    if patch := re.search(r"patch(\d+)", network):  # a transformer is shown 224 pixels, whatever its patches' size
+        settings["grid"] = 224 // int(patch[1])
     starts = {CLASSIFIER: "imagenet", SEGMENTER: "voc"}
     return settings | ({"init": starts[network]} if network in starts and dataset not in starts.values() else {})
 
