@@ -1657,6 +1657,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                'foavis/study/inputs.py'),
                                      'foavis.study.inputs.load_model': ('study/inputs.html#load_model', 'foavis/study/inputs.py'),
                                      'foavis.study.inputs.need_data': ('study/inputs.html#need_data', 'foavis/study/inputs.py'),
+                                     'foavis.study.inputs.need_network': ('study/inputs.html#need_network', 'foavis/study/inputs.py'),
                                      'foavis.study.inputs.need_people': ('study/inputs.html#need_people', 'foavis/study/inputs.py'),
                                      'foavis.study.inputs.once': ('study/inputs.html#once', 'foavis/study/inputs.py'),
                                      'foavis.study.inputs.other_images': ('study/inputs.html#other_images', 'foavis/study/inputs.py'),

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from .saccades import Array
 from ..architecture import Architecture
 from ..backbone import UNet
+from ..base.runtime import seeded
 from ..passive import build_model
 
 # %% ../../nbs/analysis/06_anatomy.ipynb #f1641d82
@@ -60,7 +61,7 @@ def backbone_layers(architecture: Architecture) -> pd.DataFrame:
 
 
 def weights_by_part(architecture: Architecture) -> dict[str, int]:
-    with torch.device("meta"):
+    with seeded(0):  # so that the caller's random numbers are left alone
         model = build_model(architecture)
     parts = {name.replace("_", " "): model.get_submodule(name) for name in ("backbone", "memory", "policy_head")}
     return {name: count_weights(part) for name, part in (parts | {"task head": model.task_head, "all": model}).items()}

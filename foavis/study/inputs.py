@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['POOL', 'T', 'StudyRun', 'weights_key', 'OpenStudy', 'Lacking', 'some_of', 'once', 'recipe_of', 'weights_file',
-           'find_run', 'find_runs', 'load_model', 'find_data', 'has_study_images', 'other_images', 'need_data',
-           'validation_pass', 'find_people', 'need_people', 'stand_ins']
+           'find_run', 'find_runs', 'need_network', 'load_model', 'find_data', 'has_study_images', 'other_images',
+           'need_data', 'validation_pass', 'find_people', 'need_people', 'stand_ins']
 
 # %% ../../nbs/study/05_inputs.ipynb #9c765615
 import shlex
@@ -15,6 +15,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from ..backbones.networks import find_weights
 from ..base.errors import InputError, NotFound
 from ..base.fingerprints import checksum
 from ..base.parts import is_timm
@@ -57,8 +58,8 @@ def weights_key(file: Path) -> str:
 
 
 @lru_cache(maxsize=4)
-def _load(file: Path, _content: str | None, device: str, download: bool | None) -> Model:
-    return load(file, device, download=download)
+def _load(file: Path, _content: str | None, device: str) -> Model:
+    return load(file, device, download=False)
 
 
 @dataclass
@@ -147,12 +148,16 @@ def find_runs(study: OpenStudy, parts: Iterable[str], kind: str, seeds: int = 3,
     return [run for run in found if run]
 
 
+def need_network(study: OpenStudy, backbone: str) -> None:
+    """Fetch a pretrained backbone's network if that is allowed. Without it, the asset in hand is missing."""
+    if is_timm(backbone) and not once(study, backbone, lambda: find_weights(backbone, study.settings.download)):
+        study.needs[command("download", model=backbone)] = None
+        raise Lacking
+
+
 def load_model(study: OpenStudy, run: StudyRun) -> Model:
-    try:
-        model = _load(run.file, checksum(run.file), str(study.device), study.settings.download)
-    except NotFound:
-        study.needs[command("download", model=recipe_of(study, run.role.part, run.role.kind).backbone)] = None
-        raise Lacking from None
+    need_network(study, recipe_of(study, run.role.part).backbone)
+    model = _load(run.file, checksum(run.file), str(study.device))
     if model.task.name != run.dataset or (run.role.kind == "passive") != (model.architecture.policy == "passive"):
         raise InputError(f"{run.file} is not a {run.role.kind} model for {run.dataset}.")
     return model
