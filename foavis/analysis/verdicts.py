@@ -69,7 +69,7 @@ def against_control(control: str, contrast: Contrast, effect: Estimate, chance: 
     if all(isinstance(term, Score) for _, term in contrast.terms):  # two draws of random fixations
         return abs(chance.mean), low > abs(chance.mean)
     ahead = low - chance.bounds[1] if chance.bounds else combine([(1, effect), (-1, chance)]).interval()[0]
-    return chance.mean, low > chance.mean and ahead > 0
+    return chance.mean, low > chance.mean and ahead > 0 and verdict(chance) != "holds"
 
 
 def verdict(effect: Estimate | None) -> str:
