@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 import foavis
-from foavis.app.experiments import ExperimentSettings
-from foavis.app.gaze_report import write_table
 from foavis.base.files import bundled
 from foavis.data.pictures import read_picture
+from foavis.gaze.experiments import ExperimentSettings
 from foavis.gaze.observers import Observer
+from foavis.gaze.report import write_table
 from foavis.gaze.scoring import BEYOND, Scoring, add_baselines, add_forecasts, summarise
 from foavis.model import FoAViS
 from foavis.plots.panels import Picture

@@ -22,7 +22,7 @@ def link(page: Path, to: Path) -> str:
 
 def main(check: bool) -> None:
     rows = "\n".join(re.findall(r"(?m)^\|.*", "\n".join(markdown(TOUR))))
-    lessons = [TOUR.parent / name for name in re.findall(r"\]\((\S+?\.ipynb)\)", rows)]
+    lessons = [TOUR.parent / name for name in dict.fromkeys(re.findall(r"\]\((\S+?\.ipynb)\)", rows))]
     for before, page, after in zip([TOUR, *lessons[:-1]], lessons, [*lessons[1:], TOUR], strict=True):
         footer, notebook = f"← {link(page, before)} · {link(page, after)} →", json.loads(page.read_bytes())
         if markdown(page)[-1] != footer:

@@ -3,7 +3,7 @@
 import sys
 
 import foavis
-from foavis.backbones.redrawing import redraw
+from foavis.backbones.pretrained import redraw
 from foavis.base.files import bundled
 from foavis.model import FoAViS
 from foavis.plots.panels import Picture, show

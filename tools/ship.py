@@ -23,19 +23,17 @@ from foavis.data.augmentation import Photographs
 from foavis.data.catalogue import open_data
 from foavis.data.examples import SPLITS
 from foavis.data.sources import DataSettings
-from foavis.evaluation.passes import Scores, validate
-from foavis.evaluation.reported import NATURAL
+from foavis.scoring.passes import Scores, validate
+from foavis.scoring.reported import NATURAL
 from foavis.study.gradients import bursts, gradient_ratios, jacobians, kept_steps
 from foavis.study.inputs import OpenStudy, StudyRun, find_run
 from foavis.study.measurements import own_rollout, rival_choices, sampled_rollout, scored_rollout
 from foavis.study.shipped import FINGERPRINTS, RUNS, shipped_run
 from foavis.study.studies import PaperSettings, Role
-from foavis.training.checkpoints import read_checkpoint, save_checkpoint
 from foavis.training.config import Config
 from foavis.training.hardware import usual_precision
-from foavis.training.identity import stored_run
-from foavis.training.loading import bundled_models, load
-from foavis.training.runs import Run
+from foavis.training.loading import bundled_models, load, read_checkpoint, save_checkpoint
+from foavis.training.runs import Run, stored_run
 
 
 def rescore(config: Config, run: Run, whole: Run) -> Scores:

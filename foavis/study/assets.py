@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ..base.errors import InputError, suggest
 from ..base.files import bundled
-from ..evaluation.reported import ALL, NATURAL
+from ..scoring.reported import ALL, NATURAL
 from .studies import PaperSettings, Role
 
 # %% ../../nbs/study/09_assets.ipynb #93adc908

@@ -14,8 +14,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ..analysis.inside import Arrays
-from ..base.files import atomic, fingerprint
-from ..base.fingerprints import our_code
+from ..base.files import atomic, fingerprint, our_code
 from ..data.examples import Examples
 
 # %% ../../nbs/study/04_cache.ipynb #6eedb31e

@@ -17,14 +17,14 @@ from ..base.files import write_json
 from ..base.runtime import seeded_by_image
 from ..data.catalogue import open_data
 from ..data.examples import Examples
-from ..evaluation.passes import choose_images, validate
 from ..model import Model
+from ..scoring.passes import choose_images, validate
 from .shipped import PUBLISHED
 from .studies import RETRAINED, StudySettings
 from ..systems.system import System
 from ..training.config import Config
-from ..training.identity import stored_run
 from ..training.loading import load
+from ..training.runs import stored_run
 
 # %% ../../nbs/study/15_costs.ipynb #7d2af54b
 @torch.no_grad()

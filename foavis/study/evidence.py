@@ -18,14 +18,13 @@ from numpy.typing import ArrayLike
 
 from ..alternatives import FIRST_ENTROPY_WEIGHT, next_entropy_weight
 from ..analysis import saccades
-from ..analysis.alignment import agreement
 from ..analysis.claims import Term
 from ..analysis.estimates import Estimate, mean_over_images, median_over_images, ratio_over_images
 from ..analysis.inhibition import drops, lags
 from ..analysis.inside import Arrays
-from ..analysis.priors import map_correlation
+from ..analysis.priors import agreement, map_correlation
 from ..analysis.saccades import Array
-from ..evaluation.reported import DENSE, Score
+from ..scoring.reported import DENSE, Score
 from . import measurements
 from .gradients import jacobians
 from .inputs import POOL, OpenStudy, StudyRun, find_run, find_runs, need_people, recipe_of, validation_pass

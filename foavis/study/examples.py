@@ -15,11 +15,11 @@ from ..analysis.inside import Arrays, choose_examples, stages
 from ..analysis.rollouts import keep_scores
 from ..base.runtime import seeded_by_image
 from ..data.examples import Examples
-from ..data.flickr import Flickr
 from ..data.miniatures import search_canvases
-from ..evaluation.metrics import answers
-from ..evaluation.passes import Pass
+from ..data.photographs import Flickr
 from ..model import FoAViS
+from ..scoring.metrics import answers
+from ..scoring.passes import Pass
 from foavis.study.inputs import (
     OpenStudy,
     StudyRun,

@@ -14,12 +14,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..analysis.inside import Arrays
+from ..analysis.inside import Arrays, gradient_bursts, gradient_ratio, jacobian_norms, memories
 from ..analysis.saccades import Array
-from ..analysis.sensitivity import gradient_bursts, gradient_ratio, jacobian_norms, memories
 from ..base.errors import InputError
 from ..base.runtime import seeded_by_image
-from ..data.batches import batches, training_request
+from ..data.examples import batches, training_request
 from ..model import FoAViS
 from ..objective import Objective
 from ..speed.segmentation import fast_summed_losses

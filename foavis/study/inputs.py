@@ -17,22 +17,21 @@ from typing import Any, TypeVar, cast
 
 from ..backbones.networks import find_weights
 from ..base.errors import InputError, NotFound
-from ..base.fingerprints import checksum
+from ..base.files import checksum
 from ..base.parts import is_timm
 from ..base.runtime import pick_device
 from ..data.catalogue import command, open_data
 from ..data.examples import Data
-from ..evaluation.passes import Pass, choose_images
-from ..evaluation.reported import ALL
 from ..gaze.people import Gaze, made_up_gaze, read_mit1003
 from ..model import Model
+from ..scoring.passes import Pass, choose_images
+from ..scoring.reported import ALL
 from .cache import images_key
 from .shipped import are_study_images
 from .studies import PaperSettings, Role
 from ..training.config import Config
 from ..training.hardware import spare_workers, usual_precision
-from ..training.loading import load
-from ..training.released import released_name
+from ..training.loading import load, released_name
 from ..training.runs import Run
 
 # %% ../../nbs/study/05_inputs.ipynb #7e4f0790

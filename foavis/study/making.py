@@ -18,14 +18,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.claims import CLAIMS
-from ..analysis.verdicts import judge_claims, judge_contrasts, label
-from ..base.files import write_json, write_text
-from ..base.fingerprints import our_code
+from ..analysis.claims import CLAIMS, judge_claims, judge_contrasts, label
+from ..base.files import our_code, write_json, write_text
 from ..base.runtime import say
-from ..evaluation.reported import MARKS, MARKS_MEAN, PARTS
 from ..plots.pages import as_html, embedded
 from ..plots.panels import Picture
+from ..scoring.reported import MARKS, MARKS_MEAN, PARTS
 from . import inputs
 from .assets import Asset, assets, chosen_assets
 from .cache import digest

@@ -15,19 +15,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..analysis.blank import CONTROLS
+from ..analysis.inhibition import CONTROLS
 from ..analysis.inside import Arrays
 from ..analysis.rollouts import keep_gaze, keep_scores
-from ..base.files import atomic
-from ..base.fingerprints import checksum
+from ..base.files import atomic, checksum
 from ..base.runtime import say
 from ..data.augmentation import Photographs, unaugmented
 from ..evaluation.blind_paths import RACE_IMAGES, best_fixed_path, last_answer
-from ..evaluation.passes import choose_images
-from ..evaluation.reported import NATURAL, Score
-from ..evaluation.transfer import convert, visiting
 from ..heuristics import usual_glimpses
 from ..model import Trace
+from ..scoring.passes import choose_images
+from ..scoring.reported import NATURAL, Score
+from ..scoring.transfer import convert, visiting
 from .assets import TABLE_K1, TABLE_K2
 from .cache import cached, images_key
 from foavis.study.inputs import (

@@ -16,19 +16,18 @@ from pathlib import Path
 from typing import Any
 
 from ..backbones.networks import CLASSIFIER, SEGMENTER
-from ..base.audience import screen
-from ..base.errors import InputError, NotFound, PlainError
+from ..base.errors import InputError, NotFound, PlainError, screen
 from ..base.files import make_folder
 from ..base.runtime import say
 from ..data.catalogue import open_data
 from ..data.miniatures import write_miniature
-from ..evaluation.reported import ALL, NATURAL
+from ..scoring.reported import ALL, NATURAL
 from .assets import Asset, assets, chosen_assets
 from .inputs import OpenStudy, need_people, other_images, weights_file
 from .making import provenance
 from .report import count_redrawn, write_study_report
 from .studies import PaperSettings, Role, Runs, Study, StudySettings
-from ..training.released import released_file
+from ..training.loading import released_file
 
 # %% ../../nbs/study/13_paper.ipynb #bf45a718
 def needed_roles(settings: StudySettings) -> list[Role]:

@@ -19,9 +19,8 @@ from ..base.files import write_text
 from ..base.runtime import seeded_by_image
 from ..data.digits import Digits
 from ..foveation import to_pixels
-from ..plots.curves import STYLES, draw_learning, draw_scores
 from ..plots.pages import as_html, embedded, page
-from ..plots.panels import Picture
+from ..plots.panels import STYLES, Picture, draw_learning, draw_scores
 from ..plots.scanpaths import draw_scanpath
 from .studies import Role, Runs, Study, StudySettings
 from ..training.launching import summarise

@@ -12,12 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.claims import CLAIMS
-from ..analysis.verdicts import judge_claims, judge_contrasts, label
+from ..analysis.claims import CLAIMS, judge_claims, judge_contrasts, label
 from ..base.files import write_json, write_text
 from ..data.examples import describe_counts
-from ..evaluation.reported import MARKS_MEAN, PARTS
 from ..plots.pages import as_html, embedded, page
+from ..scoring.reported import MARKS_MEAN, PARTS
 from .assets import OURS, Asset, assets
 from .inputs import OpenStudy, need_data, stand_ins, validation_pass, weights_file
 from .making import provenance, record_of, redrawn_note, verdict_cells

@@ -15,7 +15,7 @@ from ..base.files import alone_in, output_folder, write_json
 from ..base.runtime import say
 from .studies import RETRAINED, Role, StudySettings
 from .training import train_missing
-from ..training.torchrun import check_gpus
+from ..training.launching import check_gpus
 
 # %% ../../nbs/study/17_reproducing.ipynb #b100c144
 def reproduce(settings: StudySettings) -> Path:

@@ -21,8 +21,7 @@ from ..data.catalogue import command
 from ..data.examples import Data
 from .shipped import shipped_run
 from ..training.config import Config
-from ..training.identity import stored_run
-from ..training.runs import Run
+from ..training.runs import Run, stored_run
 
 # %% ../../nbs/study/01_studies.ipynb #c5e63fae
 class Runs(NamedTuple):

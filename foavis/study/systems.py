@@ -17,7 +17,7 @@ from ..base.errors import InputError, suggest
 from ..base.files import write_json, write_text
 from ..base.parts import PARTS, find_part
 from ..base.runtime import say
-from ..plots.costs import draw_costs
+from ..plots.charts import draw_costs
 from ..plots.pages import as_html, embedded, page
 from .costs import result, result_file
 from .studies import Role, Runs, Study, StudySettings

@@ -21,8 +21,8 @@ from ..analysis.inhibition import by_lag, by_visit
 from ..analysis.inside import Arrays
 from ..analysis.priors import map_table
 from ..analysis.saccades import Array, autocorrelation, distributions, uniform_scanpaths
-from ..evaluation.reported import DENSE, MARKS, PARTS, Reported, Score, reported_sum
 from ..plots.sheets import class_legend, draw_sheet, one_above_the_other, rollout_sheet
+from ..scoring.reported import DENSE, MARKS, PARTS, Reported, Score, reported_sum
 from .evidence import agreements, score
 from .examples import example_rows, look_inside, shown_run
 from .inputs import POOL, OpenStudy, StudyRun, find_runs, load_model, need_people, some_of, validation_pass

@@ -19,15 +19,14 @@ from ..base.errors import NotFound
 from ..base.runtime import say
 from ..data.catalogue import open_data
 from ..data.examples import Data
-from ..evaluation.reported import reported_rows
+from ..scoring.reported import reported_rows
 from .studies import Role, StudySettings
 from ..training.config import Config, init_recipe
-from ..training.display import Display, duration
-from ..training.fitting import Trainer
+from ..training.finetuning import starting_point
+from ..training.fitting import Display, Trainer, duration
 from ..training.hardware import usable_cores
 from ..training.launching import train
-from ..training.pretrained import starting_point
-from ..training.schedule import Schedule
+from ..training.optimisation import Schedule
 
 # %% ../../nbs/study/03_training.ipynb #faa2c0ac
 _steps: MutableSequence[int] = []  # in a worker: each run's step, and last a flag that asks all to stop

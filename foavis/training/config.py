@@ -57,7 +57,7 @@ class ModelSettings(Settings):
     sensor: str = "log_polar"  # or module:Class
     memory: str = "lstm"  # likewise
     policy_head: str = "map"  # likewise
-    init: str = "scratch"  # or the model to start from: see training/pretrained
+    init: str = "scratch"  # or the model to start from: see training/finetuning
     initialisation: Literal["default", "calibrated"] = "default"  # of the weights that `init` does not give
     frozen: bool = False  # train the policy head alone
 
@@ -86,7 +86,7 @@ class LearningSettings(Settings):
     clip: Weight = 20.0  # the largest norm of all gradients together, or 0 for no limit
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
-    # The schedule: see training/schedule
+    # The schedule: see training/optimisation
     steps: PositiveInt | None = None
     epochs: PositiveInt | None = None
     min_steps: NonNegativeInt = 0  # however few steps the epochs come to

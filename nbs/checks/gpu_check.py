@@ -16,10 +16,10 @@ import parity_cases
 import torch
 
 import foavis
-from foavis.app.benchmark import BenchmarkSettings, benchmark
 from foavis.base.errors import InputError, PlainError
 from foavis.base.runtime import pick_device
 from foavis.data.miniatures import write_miniature
+from foavis.study.benchmark import BenchmarkSettings, benchmark
 
 
 class Stopped(Exception):

@@ -7,10 +7,9 @@ import psutil
 import torch
 
 import foavis
-from foavis.base.processes import Processes
-from foavis.base.runtime import seeded
+from foavis.base.runtime import Processes, seeded
 from foavis.data.digits import Digits
-from foavis.evaluation.passes import validate
+from foavis.scoring.passes import validate
 
 CASES = {
     "classification": {"dataset": "digits", "variant": "no_stopgrad_entropy"},

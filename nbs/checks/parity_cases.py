@@ -12,14 +12,14 @@ from parity_inputs import LAYOUTS, RECIPES, authors_weights, image, label_map, n
 from foavis.architecture import Architecture
 from foavis.base.files import bundled
 from foavis.data import cmnist
-from foavis.data.published import ADE20K, CMNIST, COCO, IMAGENET
-from foavis.evaluation.metrics import class_counts, scores_from
+from foavis.data.sources import ADE20K, CMNIST, COCO, IMAGENET
 from foavis.foveation import LogPolarSensor
 from foavis.heads import enlarge
 from foavis.heuristics import named_policy
 from foavis.objective import Method, Objective
 from foavis.passive import build_model
 from foavis.policy import State, entropy
+from foavis.scoring.metrics import class_counts, scores_from
 from foavis.speed.layers import LookupSensor, tune
 from foavis.speed.segmentation import class_map, fast_summed_losses
 
