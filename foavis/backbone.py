@@ -6,6 +6,7 @@
 __all__ = ['Backbone', 'instance_norm', 'Residual', 'encoder_stage', 'DecoderStage', 'UNet']
 
 # %% ../nbs/method/02_backbone.ipynb #1ed5017b
+from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
@@ -24,12 +25,24 @@ class Backbone(nn.Module):
     classifier: ClassVar[type[nn.Module]] = ClassificationHead  # the head that reads a class from such features
     zoom: ClassVar[int] = 1  # the sensor backprojects to so many points along each side of a memory cell
     channels_last: ClassVar[bool] = False  # it is quicker in that order at any width
-    recipe: ClassVar[dict[str, Any]] = {}  # the settings that it brings to a run below paper scale
+    half_precision: ClassVar[bool] = False  # it runs in bfloat16 wherever the hardware has it
+    family: ClassVar[str] = "unet"  # whose recipes it takes, unless one is written for it
+    unused: ClassVar[tuple[str, ...]] = ("rank",)  # the settings of a run that mean nothing to it
     needs: ClassVar[dict[str, str]] = {}  # the parts that it cannot work without
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
+
+    @classmethod
+    def defaults(cls, name: str) -> dict[str, Any]:
+        """Settings that follow from the backbone's name, for a recipe that leaves them open."""
+        return {}
+
+    @classmethod
+    def fetch(cls, name: str, download: bool | None) -> tuple[str, Path] | None:
+        """Get the weights that it is built from, if it has any: their exact name, and their file."""
+        return None
 
     def encode(self, glimpse: Tensor, fixation: Tensor, sensor: Sensor) -> Tensor:
         """(B, D, G, G) features for the memory, from a (B, C, N, N) glimpse and its (B, 2) fixation."""

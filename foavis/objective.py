@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor
@@ -51,6 +51,8 @@ class Losses:
 class Objective:
     """What a model is trained to lower."""
 
+    unused: ClassVar[tuple[str, ...]] = ()  # the settings of a run that mean nothing to it
+    family: ClassVar[str | None] = None  # of the backbones that it works with, or None for all
     model: Model  # a run puts it in, for an objective that needs more than the trace
 
     def __init__(self, task: Task, method: Method | None = None) -> None:

@@ -37,6 +37,9 @@ LIKENESS = 10.0  # the weight of the features' loss
 
 
 class Distillation(Objective):
+    family = Pretrained.family
+    unused = ("supervision", "reward", "scaling", "baseline", "entropy_target", "entropy_floor", "reward_group")
+
     def __call__(
         self, trace: Trace, images: Tensor, labels: Tensor, credit: Callable[..., Tensor] | None = None
     ) -> Losses:

@@ -36,8 +36,6 @@ class Flat(Backbone):
     """Lays a glimpse out like the image, and then reads it."""
 
     classifier, zoom, channels_last = PeakHead, 8, True
-    recipe = {"width": 16, "features": 32, "policy_layers": 1, "initialisation": "default"}
-    recipe |= {"optimiser": "muon", "lr": 8e-3, "policy_lr_factor": 1.0, "weight_decay": 0.1}
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)

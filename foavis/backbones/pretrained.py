@@ -7,8 +7,10 @@ __all__ = ['offsets_from', 'blur_at', 'redraw', 'Pretrained', 'resize', 'start_u
 
 # %% ../../nbs/backbones/05_pretrained.ipynb #9d4deb3e
 import math
+import re
 from dataclasses import replace
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
@@ -18,7 +20,16 @@ from ..architecture import Architecture
 from ..backbone import Backbone
 from .gated import GatedMemory, LinearSegmentationHead, NarrowingPolicy, SummaryHead
 from .gazing import GazePolicy, GistMemory
-from .networks import Transformer, adapt, agree, as_pretrained, classifier_of, open_network, refusing
+from foavis.backbones.networks import (
+    Transformer,
+    adapt,
+    agree,
+    as_pretrained,
+    classifier_of,
+    find_weights,
+    open_network,
+    refusing,
+)
 from ..foveation import OVERSAMPLING, Sensor
 
 # %% ../../nbs/backbones/05_pretrained.ipynb #4a69d157
@@ -57,6 +68,17 @@ class Pretrained(Backbone):
     """The early half of a timm network. It lends the late half to the memory."""
 
     needs = {"sensor": "log_polar", "memory": "gated", "policy_head": "narrowing"}
+    family, half_precision, unused = "timm", True, ("width", "initialisation", "recompute")
+
+    @classmethod
+    def defaults(cls, name: str) -> dict[str, Any]:
+        """The memory has a cell for each patch of 224 pixels. A convolutional network has one for each 16 pixels."""
+        patch = re.search(r"patch(\d+)", name)
+        return {"grid": 224 // int(patch[1] if patch else 16)}
+
+    @classmethod
+    def fetch(cls, name: str, download: bool | None) -> tuple[str, Path]:
+        return find_weights(name, download)
 
     def __init__(self, architecture: Architecture) -> None:
         name, halves = open_network(architecture.backbone, architecture.grid)

@@ -183,7 +183,6 @@ class DataSet:
     downloads: Sequence[Download] = ()  # those that scoring needs
     training_downloads: Mapping[str, Download] = field(default_factory=dict)  # the others, by the path that each makes
     hub: Mapping[str, float] = field(default_factory=dict)  # repositories, with their size in bytes
-    recipe: Mapping[str, Any] = field(default_factory=dict)  # the settings that it brings to a run below paper scale
 
     def size(self, scoring: bool = False) -> float:
         """Of the usual download: the official files, or else the hub's."""

@@ -201,6 +201,12 @@ class System(ActiveModel):
     kind: ClassVar[str] = "classification"
     reads_everything: ClassVar[bool] = False  # a network runs over the whole image, at full resolution
     starts_at_centre: ClassVar[bool] = True
+    # A system has parts and an objective of its own, so these settings of a run mean nothing to it.
+    unused: ClassVar[tuple[str, ...]] = (
+        *("backbone", "sensor", "memory", "policy_head", "policy_layers", "stop_gradient", "initialisation", "frozen"),
+        *("objective", "supervision", "reward", "scaling", "baseline", "entropy_target", "entropy_floor"),
+        *("reward_group", "recompute", "gpus"),
+    )
 
     def __init__(self, architecture: Architecture, backbone: nn.Module, head: nn.Module) -> None:
         if architecture.task.kind != self.kind:

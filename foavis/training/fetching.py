@@ -9,9 +9,8 @@ __all__ = ['FetchSettings', 'model_names', 'fetch_model', 'on_offer', 'fetch_all
 from pathlib import Path
 from typing import Literal
 
-from ..backbones.networks import find_weights
 from ..base.errors import InputError, suggest
-from ..base.parts import is_timm
+from ..base.parts import find_part, is_timm
 from ..base.runtime import say
 from ..base.settings import RunSettings
 from ..data.catalogue import DATASETS, open_data
@@ -39,9 +38,9 @@ def model_names(model: str | None) -> list[str]:
 
 def fetch_model(name: str, settings: FetchSettings) -> Path:
     """The file that a model needs: its own, or that of its pretrained network."""
-    if is_timm(backbone := name if is_timm(name) else architecture_of(name).backbone):
-        return find_weights(backbone, settings.download)[1]
-    return find_model(name, settings.data_dir, settings.download)
+    backbone = architecture_of(name).backbone if name in known_models() else name
+    network = find_part("backbone", backbone).fetch(backbone, settings.download)
+    return Path(network[1]) if network else find_model(name, settings.data_dir, settings.download)
 
 
 def on_offer() -> str:

@@ -19,10 +19,9 @@ from typing import Any, NoReturn, Self
 import torch
 from torch import Tensor
 
-from ..backbones.networks import find_weights
 from ..base.errors import TrainingError
 from ..base.files import fingerprint
-from ..base.parts import find_part, is_timm
+from ..base.parts import find_part
 from ..base.runtime import Stopped, progress, say, seeded, stop_requests
 from ..data.catalogue import open_data, task_of
 from ..data.examples import Data, batches, training_request
@@ -35,7 +34,7 @@ from ..speed.segmentation import fast_summed_losses
 from ..trainer import Row, Step, train
 from .config import Config
 from .finetuning import start_from, starting_point
-from .hardware import BackwardInPieces, Hardware
+from .hardware import AccumulatingBackward, Hardware
 from .loading import read_checkpoint, save_checkpoint
 from .optimisation import Schedule, calibrate, optimiser_for
 from .runs import Log, Run, data_record, inputs_of, record_end, record_start, run_for, with_own_split
@@ -101,8 +100,7 @@ class Trainer:
         task = self.data.task if opened else task_of(config)
         self.schedule = Schedule.of(config, len(self.data.training) if opened else None)
         self.hardware = Hardware.of(config, task)
-        if is_timm(config.backbone):
-            find_weights(config.backbone, config.download)
+        find_part("backbone", config.backbone).fetch(config.backbone, config.download)
         with seeded(config.seed):
             self.model = tune(build_model(config.architecture_for(task)), config.recompute).to(self.hardware.device)
         self.objective: Objective = (self.model.objective or find_part("objective", config.objective))(
@@ -111,7 +109,7 @@ class Trainer:
         self.objective.summed, self.objective.model = fast_summed_losses, self.model
         self.optimiser = optimiser_for(self.model, config)
         some_unused = config.easy_start > 0 or bool(self.model.architecture.own_parts)  # the policy head, at first
-        self.backward = BackwardInPieces(self.model, self.hardware, config.seed, some_unused)
+        self.backward = AccumulatingBackward(self.model, self.hardware, config.seed, some_unused)
         self.steps_done, self.constant_steps, self.best = 0, 0, -math.inf
         self.log: list[Row] = []
 
@@ -224,7 +222,7 @@ _PROGRESS = "log", "best", "constant_steps"
 
 def score(trainer: Trainer, final: bool) -> Scores:
     config, hardware, data = trainer.config, trainer.hardware, trainer.data.validation
-    at_once = min(hardware.micro_batch, config.batch_size if config.scale == "paper" else 50)
+    at_once = min(hardware.micro_batch, max(config.batch_size, 50))
     limit = trainer.schedule.sample_size(len(data), final)
     return validate(trainer.model, data, config.quirks, limit, at_once, hardware.workers, hardware.precision)
 
@@ -254,7 +252,7 @@ def stop(trainer: Trainer) -> NoReturn:
     save_progress(trainer)
     trainer.hardware.processes.wait()
     raise Stopped(
-        f"Stopped and saved at step {trainer.steps_done:,} of {trainer.schedule.last_step:,}. To go on, run it again."
+        f"Stopped and saved at step {trainer.steps_done:,} of {trainer.schedule.last_step:,}. To resume, run it again."
     )
 
 # %% ../../nbs/training/08_fitting.ipynb #4117d52e

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['images_that_fit', 'join_processes', 'leave_processes', 'usable_cores', 'spare_workers', 'has_bfloat16',
-           'usual_precision', 'as_usual', 'Hardware', 'Pieces', 'BackwardInPieces']
+           'usual_precision', 'as_usual', 'Hardware', 'MicroBatches', 'AccumulatingBackward']
 
 # %% ../../nbs/training/07_hardware.ipynb #bcaf48e9
 import atexit
@@ -26,7 +26,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from ..architecture import Task
 from ..base.errors import InputError, TrainingError
-from ..base.parts import is_timm
+from ..base.parts import find_part
 from ..base.runtime import Processes, pick_device, seeded_by_image
 from ..model import Model, Trace
 from ..objective import Losses, Objective
@@ -81,7 +81,11 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def usual_precision(device: torch.device, scale: str | None, kind: str, backbone: str = "unet") -> str:
     """bfloat16 where the device has it: for pretrained networks, and on a GPU for the paper's classifiers."""
-    suits = is_timm(backbone) or (device.type, scale, kind) == ("cuda", "paper", "classification")
+    suits = find_part("backbone", backbone).half_precision or (device.type, scale, kind) == (
+        "cuda",
+        "paper",
+        "classification",
+    )
     return "bfloat16" if suits and has_bfloat16(device) else "float32"
 
 # %% ../../nbs/training/07_hardware.ipynb #4680e2e9
@@ -104,7 +108,6 @@ class Hardware:
     def of(cls, config: Config, task: Task) -> Self:
         processes, device = join_processes(config.device)
         card = torch.cuda.get_device_properties(device) if device.type == "cuda" else None
-        paper = config.scale == "paper"
         precision: str = config.precision
         if precision == "auto":
             precision = usual_precision(device, config.scale, task.kind, config.backbone)
@@ -112,10 +115,10 @@ class Hardware:
             raise InputError(f"precision cannot be bfloat16: the {card.name} does not have it.")
 
         can_compile = card is not None and card.major >= 7 and bool(find_spec("triton") and shutil.which("gcc"))
-        compiled = paper and can_compile and not config.frozen if config.compile is None else config.compile
+        compiled = can_compile and not config.frozen if config.compile is None else config.compile
         spare = spare_workers(device, processes.size)
         fit = images_that_fit(precision == "bfloat16", card.total_memory / 1e9 if card else 12)
-        micro_batch = config.micro_batch or (fit if paper else 1024)
+        micro_batch = config.micro_batch or fit
         return cls(
             processes, device, precision, compiled, spare if config.workers is None else config.workers, micro_batch
         )
@@ -129,8 +132,8 @@ class Hardware:
         return {"device": name, "processes": self.processes.size, **settled}
 
 # %% ../../nbs/training/07_hardware.ipynb #59c154e2
-class Pieces:
-    """This process's share of one batch. A piece is a slice of that share."""
+class MicroBatches:
+    """This process's share of one batch. A micro-batch is a slice of that share."""
 
     def __init__(self, model: Model, objective: Objective, step: Step, hardware: Hardware, seed: int) -> None:
         self.model, self.objective, self.step, self.hardware, self.key = (
@@ -146,40 +149,40 @@ class Pieces:
         self.slices = [slice(start, start + size) for start in range(0, len(step.images), size)]
         self.weights = objective.weights(step.labels)
         self.whole_weight = self.processes.sum(self.weights.sum()).clamp(min=1e-8)
-        self.scouted: dict[int, Tensor] = {}  # fixations, by the start of their piece
+        self.replays: dict[int, Tensor] = {}  # fixations, by the start of their micro-batch
         self.advantages: Tensor | None = None
 
-    def roll(self, network: nn.Module, piece: slice, images: Tensor, glimpses: int) -> Trace:
-        replay = {"fixations": self.scouted[piece.start]} if piece.start in self.scouted else {}
-        with seeded_by_image(self.key, self.rows[piece]), self.hardware.autocast():
+    def roll(self, network: nn.Module, micro: slice, images: Tensor, glimpses: int) -> Trace:
+        replay = {"fixations": self.replays[micro.start]} if micro.start in self.replays else {}
+        with seeded_by_image(self.key, self.rows[micro]), self.hardware.autocast():
             trace: Trace = network(images, glimpses, **replay)
         return trace
 
-    def losses(self, piece: slice, trace: Trace, images: Tensor, labels: Tensor) -> Losses:
+    def losses(self, micro: slice, trace: Trace, images: Tensor, labels: Tensor) -> Losses:
         """Scaled so that their mean over processes, which DistributedDataParallel takes, is the batch's."""
-        found, count = self.objective(trace, images, labels, partial(self.credit, piece)), self.processes.size
-        task = found.task * (count * self.weights[piece].sum() / self.whole_weight)
+        found, count = self.objective(trace, images, labels, partial(self.credit, micro)), self.processes.size
+        task = found.task * (count * self.weights[micro].sum() / self.whole_weight)
         return replace(found, task=task, policy=found.policy * (count * len(images) / self.total))
 
     @torch.no_grad()
-    def credit(self, piece: slice, rewards: Tensor, entropies: Tensor | None) -> Tensor:
+    def credit(self, micro: slice, rewards: Tensor, entropies: Tensor | None) -> Tensor:
         if self.advantages is None:
             all_rewards, all_entropies = [rewards], [entropies]
             for later in self.slices[1:]:
                 images, labels = self.step.images[later], self.step.labels[later]
                 trace = self.roll(self.model, later, images, self.step.glimpses)
-                self.scouted[later.start] = trace.fixations
+                self.replays[later.start] = trace.fixations
                 all_rewards.append(self.objective(replace(trace, log_probs=None), images, labels).rewards)
                 all_entropies.append(trace.entropies)
             whole = self.whole(all_rewards), None if entropies is None else self.whole(all_entropies)
             self.advantages = self.objective.credit(*whole)
-        return self.advantages[self.rows.start : self.rows.stop][piece]
+        return self.advantages[self.rows.start : self.rows.stop][micro]
 
-    def whole(self, by_piece: Sequence[Any]) -> Tensor:
-        return self.processes.gather(torch.cat(list(by_piece)), self.total)
+    def whole(self, by_micro_batch: Sequence[Any]) -> Tensor:
+        return self.processes.gather(torch.cat(list(by_micro_batch)), self.total)
 
 # %% ../../nbs/training/07_hardware.ipynb #d2da4e8e
-class BackwardInPieces:
+class AccumulatingBackward:
     """Stands in for the trainer's `backward`. It gives the outcome of the whole batch."""
 
     def __init__(self, model: Model, hardware: Hardware, seed: int, some_unused: bool = False) -> None:
@@ -200,22 +203,25 @@ class BackwardInPieces:
             vars(self).pop("network", None)
 
     def __call__(self, model: Model, objective: Objective, step: Step) -> Outcome:
-        pieces, outcomes = Pieces(model, objective, step, self.hardware, self.seed), []
-        for piece in pieces.slices:
-            part = step._replace(images=step.images[piece], labels=step.labels[piece])
+        micro_batches, outcomes = MicroBatches(model, objective, step, self.hardware, self.seed), []
+        for micro in micro_batches.slices:
+            part = step._replace(images=step.images[micro], labels=step.labels[micro])
             try:
                 with (
                     self.network.no_sync()
-                    if self.network is not model and piece is not pieces.slices[-1]
+                    if self.network is not model and micro is not micro_batches.slices[-1]
                     else nullcontext()
                 ):
                     outcomes.append(
-                        backward(partial(pieces.roll, self.network, piece), partial(pieces.losses, piece), part)
+                        backward(
+                            partial(micro_batches.roll, self.network, micro), partial(micro_batches.losses, micro), part
+                        )
                     )
             except torch.OutOfMemoryError:
                 advice = f"Add -p micro_batch {max(1, len(part.images) // 2)}, which keeps the recipe."
                 raise TrainingError(f"The GPU is out of memory. {advice}") from None
         losses, *by_image = zip(*outcomes, strict=True)
         return Outcome(
-            pieces.processes.sum(torch.stack(losses).sum(0)) / pieces.processes.size, *map(pieces.whole, by_image)
+            micro_batches.processes.sum(torch.stack(losses).sum(0)) / micro_batches.processes.size,
+            *map(micro_batches.whole, by_image),
         )

@@ -7,6 +7,7 @@ __all__ = ['REPLACED_BY', 'check_gpus', 'in_processes', 'work', 'train_here', 'J
            'announce', 'understood', 'summarise']
 
 # %% ../../nbs/training/09_launching.ipynb #6e111dd2
+import glob
 import os
 import pickle
 import shutil
@@ -62,7 +63,7 @@ def in_processes(processes: int, job: Callable[[], object]) -> None:
         if heard or said:
             raise (Stopped if heard else TrainingError)(said)
         if process.returncode:
-            raise TrainingError("A process failed: its own message is above. The same command goes on.")
+            raise TrainingError("A process failed: its own message is above. The same command resumes the run.")
 
 
 def work() -> None:
@@ -178,6 +179,10 @@ def announce(config: Config, run: Run, data: Data) -> None:
     state = "Already trained" if run.finished else "Continuing" if (run.folder / "last.pt").exists() else "Training"
     if run != Run.of(config):
         say(f"{config.name} had other data, starting weights or parts, so this is another run.")
+    if state == "Training":
+        for stopped in run.folder.parent.glob(f"{glob.escape(config.name.rpartition('-')[0])}-*/last.pt"):
+            if not Run(stopped.parent).finished:
+                say(f"An unfinished run has other settings or inputs. To resume it, give -p recipe {stopped.parent}")
     changed = config.model_dump(include={"variant", "system", *PART_SETTINGS} - {"backbone"}, exclude_defaults=True)
     variant = "".join(f", {value}" for value in changed.values())
     variant += f", {config.backbone} backbone" * (config.system == "foavis")
@@ -185,6 +190,7 @@ def announce(config: Config, run: Run, data: Data) -> None:
     say(
         f"{state}: {config.dataset} at {config.scale} scale, {config.policy} policy{variant}, seed {config.seed}, "
         f"{steps:,} steps of {config.batch_size} images, on {device}{f' x {config.gpus}' * (config.gpus > 1)}.\n"
+        f"Recipe: {config.recipe}{''.join(f', {name} {value}' for name, value in config.changes.items())}.\n"
         f"Data from {data.place}: {data.describe()}.\n{understood(data)}"
     )
 

@@ -15,7 +15,6 @@ import torch
 from torch import Tensor, nn
 
 from ..backbone import UNet
-from ..base.parts import is_timm
 from ..data.catalogue import DATASETS
 from ..model import Model
 from .config import Config
@@ -88,10 +87,10 @@ class Schedule:
     def sample_size(self, images: int, final: bool) -> int:
         """Of so many validation images. A trial is scored on a sample, and so is a small run until its end."""
         config = self.config
-        most = {"paper": 4 * config.batch_size, "laptop": 250, "smoke": 40}[config.scale]
-        most = min(most, 48) if is_timm(config.backbone) else most  # which is slow
-        whole = not config.max_steps and (config.scale == "paper" or (final and config.scale == "laptop"))
-        return images if whole else min(images, most)
+        most = config.final_sample if final else config.validation_sample
+        if config.max_steps:
+            most = config.validation_sample or 4 * config.batch_size
+        return min(images, most or images)
 
 # %% ../../nbs/training/03_optimisation.ipynb #d2770ec8
 def output_of(layer: nn.Module, model: Model, images: Tensor) -> Tensor:

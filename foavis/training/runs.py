@@ -25,10 +25,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ..backbones.networks import find_weights
 from ..base.errors import InputError, NotFound, some
 from ..base.files import alone_in, checkout, checksum, code_of, fingerprint, output_folder, write_json, write_text
-from ..base.parts import find_part, is_own, is_timm
+from ..base.parts import find_part, is_own
 from ..data.catalogue import open_data
 from ..data.examples import Data, describe_counts
 from ..data.folder import split_by_position, split_record
@@ -36,7 +35,7 @@ from ..scoring.passes import Scores
 from ..scoring.reported import Score, reported_sum
 from ..trainer import Row
 from .config import IDENTITY, PART_SETTINGS, Config, init_recipe
-from .loading import RELEASED, architecture_of, model_file, read_checkpoint
+from .loading import RELEASED, architecture_of, migrated, model_file, read_checkpoint
 from .recipes import published_recipes
 
 # %% ../../nbs/training/05_runs.ipynb #59f321ce
@@ -50,7 +49,7 @@ class Run:
 
     @classmethod
     def of(cls, config: Config) -> Self:
-        return cls(output_folder(config.output_dir) / "runs" / config.name)
+        return cls(Path(config.recipe) if config.resumes else output_folder(config.output_dir) / "runs" / config.name)
 
     @property
     def finished(self) -> bool:
@@ -68,7 +67,7 @@ class Run:
         content = dict(json.loads((path := self.folder / name).read_bytes()))
         if content.get("version", 1) > RUN_VERSION:
             raise InputError(f"{path} has format version {content['version']}, which needs a newer foavis.")
-        return _IF_UNSTATED | content if name == "config.json" else content
+        return _IF_UNSTATED | migrated(content) if name == "config.json" else content
 
     def write(self, name: str, content: dict[str, Any]) -> None:
         write_json(self.folder / name, {"version": RUN_VERSION, **content})
@@ -89,12 +88,21 @@ def inputs_of(config: Config, data: Data) -> dict[str, str]:
     own = {kind: code_of(find_part(kind, name)) for kind in PART_SETTINGS if is_own(name := getattr(config, kind))}
     named = config.init == "scratch" or config.init in RELEASED or init_recipe(config.init)
     init = None if named else checksum(model_file(config.init))
-    own |= {"backbone": find_weights(config.backbone, config.download)[0]} if is_timm(config.backbone) else {}
+    if network := find_part("backbone", config.backbone).fetch(config.backbone, config.download):
+        own["backbone"] = network[0]
     return data.fingerprints | own | ({"init": init} if init else {})
 
 
 def run_for(config: Config, data: Data) -> Run:
     plain, inputs = Run.of(config), inputs_of(config, data)
+    if config.resumes:
+        stored = plain.read("inputs.json") if (plain.folder / "inputs.json").is_file() else inputs
+        changed = [name for name in inputs if stored.get(name) != inputs[name]]
+        if changed or not _might_be(plain, data):
+            raise InputError(
+                f"{plain.folder} cannot be resumed, since its inputs have changed: {some(changed or ['data'])}."
+            )
+        return plain
     for file in sorted(plain.folder.parent.glob(f"{glob.escape(config.name)}*/inputs.json")):
         if inputs.items() <= (run := Run(file.parent)).read(file.name).items():
             return run
