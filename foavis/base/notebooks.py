@@ -45,13 +45,13 @@ def read_parameters(kind: type[S], variables: Mapping[str, Any]) -> S:
 
 # %% ../../nbs/base/07_notebooks.ipynb #0ba3b888
 def summary(notebook: Path) -> str:
-    """The line under its title."""
+    """The sentence under a notebook's title."""
     cells = json.loads(notebook.read_bytes())["cells"]
     return str(next(line[2:].strip() for cell in cells for line in cell["source"] if line.startswith("> ")))
 
 
 def parameters(notebook: Path) -> str:
-    """Its parameter cell, which has each default and what it means."""
+    """A notebook's parameter cell, which has each default and what it means."""
     cells = json.loads(notebook.read_bytes())["cells"]
     return next("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", []))
 
