@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MADE_UP', 'CompareSettings', 'open_observers', 'account', 'Comparison', 'with_made_up_fixations',
-           'without_the_taught', 'to_overlay', 'compare_gaze']
+           'without_training_stimuli', 'to_overlay', 'compare_gaze']
 
 # %% ../../nbs/gaze/09_comparing.ipynb #dfb8c0f8
 import re
@@ -18,7 +18,7 @@ import pandas as pd
 from pydantic import Field, PositiveFloat
 
 from ..base.errors import InputError, some, suggest
-from ..base.files import bundled, fingerprint, output_folder, write_json, write_text
+from ..base.files import bundled, output_folder, write_json, write_text
 from ..base.runtime import pick_device, say
 from ..base.settings import RunSettings, Seed
 from ..data.pictures import read_picture
@@ -29,44 +29,38 @@ from .recordings import TRIAL
 from .report import acuity, write_gaze_report, write_overlays
 from .scoring import Scoring, add_baselines, add_model, add_still_maps, columns_to_split_by
 from ..heuristics import named_policy
+from ..looking.commands import ModelLoader, ModelSettings, Names, describe_inputs, result_folder
 from ..looking.prediction import find_pictures
-from ..model import FoAViS
-from ..training.loading import find_model, load_aloud
+from ..model import ActiveModel, FoAViS
 
 # %% ../../nbs/gaze/09_comparing.ipynb #d877c9be
-class CompareSettings(ExperimentSettings):
-    model: str | list[str] | None = None
-    policy: str | list[str] = "own"
-    maps: str | list[str] = []
-    by: str | list[str] = []
-    overlays: str | list[str] = []
+class CompareSettings(ExperimentSettings, ModelSettings):
+    model: Names = []
+    policy: Annotated[Names, Field(min_length=1)] = ["own"]
+    maps: Names = []
+    by: Names = []
+    overlays: Names = []
     pixels_per_degree: PositiveFloat | None = None
     fit: Literal["squash", "pad"] = "squash"  # a crop would put fixations out of the model's reach
     glimpses: Annotated[int, Field(ge=2, le=64)] = 64
     seed: Seed = 0
-    allow_import: bool = False
 
 
-def _listed(given: str | list[str]) -> list[str]:
-    names = given if isinstance(given, list) else [given] if Path(given).expanduser().exists() else given.split(",")
-    return list(dict.fromkeys(name.strip() for name in names))
-
-
-def open_observers(settings: CompareSettings) -> tuple[dict[str, Observer], list[Path]]:
-    """Every model under every policy, by name, and the models' files."""
-    device, models, observers, files = pick_device(settings.device), _listed(settings.model or "gaze"), {}, []
+def open_observers(settings: CompareSettings) -> tuple[dict[str, Observer], ModelLoader]:
+    """Every model under every policy, by name, and the loader that knows the models' files."""
+    loader, observers = ModelLoader(settings, pick_device(settings.device)), {}
+    models = list(dict.fromkeys(settings.model or ["gaze"]))
     short = [Path(source).name for source in models]
     for source, name in zip(models, short if len(set(short)) == len(short) else models, strict=True):
-        files.append(find_model(source, settings.data_dir, settings.download).resolve())
-        model = load_aloud(files[-1], settings.download, settings.allow_import).to(device)
-        if model.architecture.system != "foavis":
-            raise InputError(f"{source} is a {model.architecture.system} model, which has no policy maps to score.")
-        if not isinstance(model, FoAViS):
+        model = loader(source)
+        if not isinstance(model, ActiveModel):
             raise InputError(f"{source} is a passive model, which makes no fixations.")
-        for policy in (model.architecture.policy if each == "own" else each for each in _listed(settings.policy)):
+        if not isinstance(model, FoAViS):
+            raise InputError(f"{source} is a {model.architecture.system} model, which has no policy maps to score.")
+        for policy in (model.architecture.policy if each == "own" else each for each in settings.policy):
             chooser = named_policy(policy, settings.glimpses, model.task_head, model.policy_head)
             observers[f"{name}, {policy} policy"] = Observer(model, chooser, settings.fit)
-    return observers, files
+    return observers, loader
 
 # %% ../../nbs/gaze/09_comparing.ipynb #5a2c6c66
 def account(scoring: Scoring, glimpses: int) -> list[str]:
@@ -112,27 +106,27 @@ def with_made_up_fixations(settings: CompareSettings) -> CompareSettings:
                 rows.append((name, f"made up {subject + 1}", index, *((0.5 + point) * (size - 1)).round()))
                 point = (0.6 * point + rng.normal(0, 0.13, 2)).clip(-0.49, 0.49)
     table = pd.DataFrame(rows, columns=["image", "subject", "index", "x", "y"])
-    if not (file := output_folder(settings.output_dir) / "compare_gaze" / "made_up_fixations.csv").exists():
-        write_text(file, table.to_csv(index=False))
+    file = output_folder(settings.output_dir) / "compare_gaze" / "made_up_fixations.csv"
+    write_text(file, table.to_csv(index=False))
     return settings.model_copy(update={"images": str(photographs), "fixations": str(file)})
 
 # %% ../../nbs/gaze/09_comparing.ipynb #db0c97d0
-def without_the_taught(experiment: Experiment, models: Sequence[Path]) -> tuple[Experiment, list[str]]:
+def without_training_stimuli(experiment: Experiment, models: Sequence[Path]) -> tuple[Experiment, list[str]]:
     """No source is scored on a stimulus that one of the models was fitted on."""
-    if not (taught := among([each for model in models for each in stimuli_of(model)], experiment.files)):
+    if not (seen := among([each for model in models for each in stimuli_of(model)], experiment.files)):
         return experiment, []
-    if len(taught) == len(experiment.files):
-        raise InputError(f"The model was fitted on all these stimuli, or on ones of the same names: {some(taught)}.")
+    if len(seen) == len(experiment.files):
+        raise InputError(f"The model was fitted on all these stimuli, or on ones of the same names: {some(seen)}.")
     table = experiment.gaze.fixations
-    gaze = replace(experiment.gaze, fixations=table[~table["image"].isin(taught)].reset_index(drop=True))
-    files = {name: file for name, file in experiment.files.items() if name not in set(taught)}
-    said = f"Stimuli that are left out because a model was fitted on them: {len(taught):,} ({some(sorted(taught))})."
+    gaze = replace(experiment.gaze, fixations=table[~table["image"].isin(seen)].reset_index(drop=True))
+    files = {name: file for name, file in experiment.files.items() if name not in set(seen)}
+    said = f"Stimuli that are left out because a model was fitted on them: {len(seen):,} ({some(sorted(seen))})."
     return replace(experiment, gaze=gaze, files=files), [said]
 
 
 def to_overlay(settings: CompareSettings, scoring: Scoring) -> list[str]:
     files = {each.image: scoring.experiment.files[each.image] for each in scoring.images}
-    asked = list(files) if settings.overlays == "all" else _listed(settings.overlays)
+    asked = list(files) if settings.overlays == ["all"] else settings.overlays
     for name in asked:
         if name not in files and not match_stimuli([name], files):
             raise InputError(f"overlays cannot be {name!r}: no such stimulus is scored. {suggest(name, files)}")
@@ -142,12 +136,12 @@ def to_overlay(settings: CompareSettings, scoring: Scoring) -> list[str]:
 def compare_gaze(settings: CompareSettings) -> Comparison:
     if made_up := settings.images is None and settings.fixations is None:
         settings = with_made_up_fixations(settings)
-    experiment, (observers, model_files) = settings.open(), open_observers(settings)
-    experiment, left_out = without_the_taught(experiment, model_files)
+    experiment, (observers, loader) = settings.open(), open_observers(settings)
+    experiment, left_out = without_training_stimuli(experiment, loader.files)
     scoring, per_degree = Scoring(experiment, settings.glimpses, settings.seed), settings.pixels_per_degree
     names, overlays = [each.image for each in scoring.images], to_overlay(settings, scoring)
-    by = columns_to_split_by(_listed(settings.by), scoring.fixations, experiment.recording.columns)
-    map_files = {f"maps of {folder}": find_maps(folder, names) for folder in _listed(settings.maps)}
+    by = columns_to_split_by(settings.by, scoring.fixations, experiment.recording.columns)
+    map_files = {f"maps of {folder}": find_maps(folder, names) for folder in settings.maps}
     still = {source: [read_map(found[name]) for name in names] for source, found in map_files.items()}
     lines = [MADE_UP] * made_up + account(scoring, settings.glimpses) + left_out
     if per_degree:
@@ -157,12 +151,12 @@ def compare_gaze(settings: CompareSettings) -> Comparison:
         )
     say("\n".join(lines))
 
-    files = [*model_files, *experiment.recording.files, *sorted(experiment.files.values())]
+    files = [*loader.files, *experiment.recording.files, *sorted(experiment.files.values())]
     files += [file for found in map_files.values() for file in found.values()]
     record = {"version": 1, **settings.model_dump(exclude=set(RunSettings.model_fields))}
-    record["files"] = [[str(path.absolute()), path.stat().st_mtime_ns] for path in files]
+    record |= describe_inputs(files, [*(("policy", name) for name in settings.policy), *loader.parts])
     name = re.sub(r"\W+", "_", Path(str(settings.fixations)).resolve().stem)[:40].strip("_") or "fixations"
-    folder = output_folder(settings.output_dir) / "compare_gaze" / f"{name}-{fingerprint(record)}"
+    folder = result_folder(settings, "compare_gaze", name, record)
     write_json(folder / "comparison.json", record)
 
     add_baselines(scoring)

@@ -149,7 +149,7 @@ def _groups(scoring: Scoring, by: Sequence[str], folder: Path) -> list[str]:
         write_table(folder / "differences.csv", differences)
         for (column, first, second), rows in differences.groupby(["by", "first", "second"], sort=False):
             if scoring.fixations[str(column)].nunique() <= 4:
-                blocks[f"{column}: {first} less {second}"] = rows.assign(images="")
+                blocks[f"{column}: {first} minus {second}"] = rows.assign(images="")
     body = [
         f"<h2>By {escape(', '.join(by))}</h2><p>The baselines are still fitted on everybody. These intervals cover "
         "images and observers, and a difference is paired in those that its groups share. groups.csv and "
@@ -158,7 +158,7 @@ def _groups(scoring: Scoring, by: Sequence[str], folder: Path) -> list[str]:
     for title, rows in blocks.items():
         shown = printed(rows[rows["metric"].isin([*MAP_SCORES, BEYOND]) & (rows["maps"] != "raw")].assign(note=""))
         body.append(
-            f"<details{' open' * (' less ' in title)}><summary>{escape(title)}</summary>{_figures(shown)}</details>"
+            f"<details{' open' * (' minus ' in title)}><summary>{escape(title)}</summary>{_figures(shown)}</details>"
         )
     return body
 
@@ -207,15 +207,15 @@ def write_gaze_report(
     body = [
         "<h1>Where people and models look</h1>",
         f"<ul>{''.join(f'<li>{escape(line)}' for line in account)}</ul>",
-        "<h2>Foretelling the next fixation</h2>",
-        "<p>A model is led along each person's scanpath, and its map is scored where they looked next. Log-likelihood "
+        "<h2>Predicting the next fixation</h2>",
+        "<p>A model follows each person's scanpath (teacher forcing), and its map is scored where they looked next. Log-likelihood "
         "is in bits for each fixation, over a uniform map, and information gain is over the centre bias. Higher is "
-        "better. A fitted map has a temperature, a blur and a weight of the centre bias that were chosen on the other "
-        "images. In brackets are 95% intervals over images, which are too narrow if there are few.</p>",
+        "better. A fitted map is calibrated with a temperature, a blur and a weight of the centre bias that were chosen on the other "
+        "images. In brackets are 95% confidence intervals over images.</p>",
         "<p>The saccade prior never sees the picture: it knows the centre bias, and how far and which way people "
         "move. The gain beyond it is what a source's map adds to that habit.</p>",
         _figures(printed(scores[of_maps & ~raw])),
-        "<details><summary>The raw maps, which are mostly far too sure</summary>",
+        "<details><summary>The raw maps, which are mostly overconfident</summary>",
         f"{_figures(printed(scores[raw]))}</details>",
         *(_groups(scoring, by, folder) if by else []),
         "<h2>Whole scanpaths: MultiMatch</h2>",

@@ -26,14 +26,15 @@ from ..architecture import Task
 from ..base.errors import InputError, PlainError
 from ..base.files import bundled
 from ..base.runtime import seeded_by_image
-from ..base.settings import RunSettings, Seed
+from ..base.settings import Seed
 from ..data.digits import Digits, DigitsSeg
 from ..data.miniatures import search_canvases
 from ..data.pictures import Frame, PictureSource, Points, read_picture, read_upload
 from ..heuristics import named_policy
+from .commands import ModelSettings
 from .look import caution, model_for
 from .widgets import Board, EyeView, Upload
-from ..model import FoAViS, Model
+from ..model import ActiveModel, FoAViS, Model, rollout
 from ..plots.pages import THEIRS, YOURS, bars, captioned, comparison, side_by_side, tile
 from ..plots.panels import class_colours
 from ..plots.scanpaths import numbered
@@ -46,10 +47,10 @@ MOST_GLIMPSES = 64
 
 
 def foveated(model: Model) -> FoAViS:
-    if model.architecture.system != "foavis":
-        raise InputError(f"The explorer shows FoAViS's memory and maps, which {model.architecture.system} lacks.")
-    if not isinstance(model, FoAViS):
+    if not isinstance(model, ActiveModel):
         raise InputError("A passive model takes no glimpses, so there is nothing to explore.")
+    if not isinstance(model, FoAViS):
+        raise InputError(f"The explorer shows FoAViS's memory and maps, which {model.architecture.system} lacks.")
     return model
 
 
@@ -65,7 +66,7 @@ class Exploration:
         self.model, self.picture, self.frame = foveated(model), picture, Frame(picture.size, model.task.size)
         self.seed = seed
         images = self.frame.to_input(picture, model.task)[None].to(model.device)
-        self.yours = [self._look(self.model.start(images), images.new_zeros(1, 2))]
+        self.yours = self._extend(self.model.start(images), 1, Decision(images.new_zeros(1, 2)))
         self.follow(policy or model.architecture.policy)
 
     def follow(self, policy: str) -> None:
@@ -75,10 +76,11 @@ class Exploration:
 
     def fixate(self, x: float, y: float) -> None:
         """Look at a point, given in the picture's pixels."""
-        self._add(self.frame.to_fixations(np.array([[x, y]])))
+        self._add(Decision(self.frame.to_fixations(np.array([[x, y]]))))
 
     def step(self) -> None:
-        self._add(self.decide(self.yours[-1]).fixation)
+        """Let the policy choose the next fixation."""
+        self._add(None)
 
     def undo(self) -> None:
         self.yours = self.yours[:-1] or self.yours
@@ -89,26 +91,27 @@ class Exploration:
     @property
     def own(self) -> list[State]:
         """The policy's scanpath, as long as yours."""
-        while len(self._own) < len(self.yours):
-            self._own.append(self._look(self._own[-1], self.decide(self._own[-1]).fixation))
+        self._own += self._extend(self._own[-1], len(self.yours) - len(self._own))
         return self._own[: len(self.yours)]
 
     @torch.no_grad()
-    def decide(self, state: State) -> Decision:
-        with seeded_by_image([self.seed], [state.fixations.shape[1]]):  # so that a draw is the same after an undo
-            return self.policy.choose(state, samples_by_default(self.policy))
+    def choose(self, state: State, sample: bool = False) -> Decision:
+        """The policy's decision, with random draws that are the same after an undo."""
+        with seeded_by_image([self.seed], [state.fixations.shape[1]]):
+            return self.policy.choose(state, sample or samples_by_default(self.policy))
 
     def pixels(self, fixations: Tensor) -> Points:
         return self.frame.to_pixels(fixations.reshape(-1, 2))
 
-    def _add(self, fixation: Tensor) -> None:
+    def _add(self, decision: Decision | None) -> None:
         if len(self.yours) == MOST_GLIMPSES:
             raise InputError(f"A scanpath may have {MOST_GLIMPSES} fixations. Undo some, or reset.")
-        self.yours = [*self.yours, self._look(self.yours[-1], fixation)]  # a new list, so a copy keeps the old one
+        self.yours = self.yours + self._extend(self.yours[-1], 1, decision)  # a new list, so a copy keeps the old one
 
     @torch.no_grad()
-    def _look(self, state: State, fixation: Tensor) -> State:
-        return self.model.step(state, fixation)
+    def _extend(self, state: State, glimpses: int, first: Decision | None = None) -> list[State]:
+        """The states after so many more glimpses. The exploration itself serves as the rollout's policy."""
+        return [after for _, after in rollout(self.model.step, state, self, False, glimpses, first, answers=glimpses)]
 
 # %% ../../nbs/looking/05_explorer.ipynb #ee781908
 def confidence(state: State) -> float:
@@ -133,7 +136,7 @@ def answer(state: State, task: Task) -> tuple[str, float]:
 def panels(game: Exploration) -> str:
     """The latest glimpse, the memory, the policy's map and the prediction."""
     state, task, aspect = game.yours[-1], game.model.task, game.picture.width / game.picture.height
-    scores = game.decide(state).logits
+    scores = game.choose(state).logits
     assert state.glimpse is not None and state.logits is not None and scores is not None
     if task.kind == "classification":
         shares, classes = state.logits[0].softmax(0).topk(min(5, task.classes))
@@ -282,11 +285,10 @@ def explore(
     return Explorer(name, loaded, image, ExploreSettings(seed=seed).seed)
 
 
-class ExploreSettings(RunSettings):
+class ExploreSettings(ModelSettings):
     model: str | None = None
     image: str | None = None
     seed: Seed = 0
-    allow_import: bool = False
 
     def open(self) -> Explorer:
         name = self.model or model_for(read_picture(self.image) if self.image else None)

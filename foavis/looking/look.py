@@ -33,7 +33,7 @@ from ..plots.panels import Picture
 from ..plots.scanpaths import draw_rollout
 from ..policy import Policy, samples_by_default
 from ..scoring.metrics import answers
-from ..scoring.passes import StopAt, check_stopping, ended
+from ..scoring.passes import StopAt, check_stopping, cut_at_exit
 from ..scoring.transfer import Rollout, visiting
 from ..training.hardware import as_usual
 from ..training.loading import known_models, load
@@ -230,7 +230,7 @@ class Viewing(Settings):
                 with as_usual(model):
                     trace = rollout(images, start) if path is None else model(images, fixations=path[None])
             trace = replace(trace, logits=trace.logits.float())
-            trace = ended(trace, self.stop_at) if self.stop_at else trace
+            trace = cut_at_exit(trace, self.stop_at) if self.stop_at else trace
             seen = model.views(images, trace.fixations)
             observers.append(Look(picture, frame, task, trace, task.denormalise(seen), title))
         return replace(observers[0], others=observers[1:])
@@ -256,7 +256,7 @@ def look(
     `policy` is a heuristic's name, an object with the policy protocol, or another model. With `sample`, fixations are
     drawn from its maps, by `seed`; that is the default for several `repeats`, and for a model that was fitted to
     people. `start` is an (x, y) first fixation, and `fixations` a whole path, both in the picture's pixels.
-    A classifier stops once it is as sure as `stop_at`.
+    A classifier exits early once its answer has the probability `stop_at`.
     """
     viewing = Viewing(
         glimpses=glimpses,

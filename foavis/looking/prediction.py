@@ -10,7 +10,6 @@ __all__ = ['RECORD', 'COLUMNS', 'Journal', 'find_pictures', 'PredictSettings', '
 import glob
 import json
 import os
-import re
 import time
 import zlib
 from collections.abc import Mapping, Sequence
@@ -32,22 +31,16 @@ from foavis.base.files import (
     atomic,
     bundled,
     checksum,
-    code_of,
-    fingerprint,
-    our_code,
-    output_folder,
     write_json,
     write_text,
 )
-from ..base.parts import find_part, is_own
 from ..base.runtime import pick_device, progress, say
-from ..base.settings import RunSettings
 from ..data.pictures import SUFFIXES, read_picture
+from .commands import ModelLoader, ModelSettings, describe_inputs, result_folder
 from .look import UNSEEN, Look, Viewing, caution, model_for
-from ..model import Model
 from ..plots.panels import class_colours
 from ..scoring.transfer import Rollout
-from ..training.loading import find_model, load_aloud, short_name
+from ..training.loading import short_name
 
 # %% ../../nbs/looking/02_prediction.ipynb #1d852a4b
 class Journal:
@@ -127,13 +120,12 @@ def _is_result(path: Path) -> bool:
     return any(folder.name.startswith(kinds) and (folder.parent / RECORD).is_file() for folder in path.parents)
 
 # %% ../../nbs/looking/02_prediction.ipynb #1b55251e
-class PredictSettings(RunSettings, Viewing):
+class PredictSettings(ModelSettings, Viewing):
     model: str | None = None
     images: str | None = None
     policy: str | None = None
     drawings: NonNegativeInt | Literal["all"] | None = None
     animation: bool = False
-    allow_import: bool = False
 
     def drawn(self, pictures: int) -> int:
         """How many of so many pictures to draw."""
@@ -203,15 +195,7 @@ def _first_picture(files: dict[str, Path]) -> Image.Image | None:
 
 def plan_prediction(settings: PredictSettings) -> tuple[Rollout, dict[str, Path], dict[str, Any], str]:
     """How to look, at which pictures, a record of all that decides the result, and the model's name."""
-    device, models, parts = pick_device(settings.device), [], [("policy", settings.policy or "")]
-
-    def loader(source: str | Path) -> Model:
-        path = find_model(source, settings.data_dir, settings.download).resolve()
-        models.append([str(path), checksum(path)])
-        model = load_aloud(path, settings.download, settings.allow_import)
-        parts.extend(model.architecture.own_parts.items())
-        return model.to(device)
-
+    loader = ModelLoader(settings, pick_device(settings.device))
     if settings.policy and settings.policy.lower().endswith(".parquet"):
         raise InputError("A scanpath file belongs to a data set, so only evaluate replays it. Here, give fixations.")
     files = {} if settings.images is None else find_pictures(settings.images)
@@ -228,9 +212,8 @@ def plan_prediction(settings: PredictSettings) -> tuple[Rollout, dict[str, Path]
         **settings.model_dump(include={*Viewing.model_fields, "policy"}),
         "glimpses": rollout.glimpses,
         "sample": rollout.sample,
-        "code": [our_code(), *(code_of(find_part(kind, name)) for kind, name in parts if is_own(name))],
-        "models": models,
-        "images": [[str(path), checksum(path), name] for name, path in files.items()],
+        "images": {name: str(path) for name, path in files.items()},
+        **describe_inputs([*loader.files, *files.values()], [("policy", settings.policy or ""), *loader.parts]),
     }
     return rollout, files, record, short_name(model)
 
@@ -239,9 +222,7 @@ def predict(settings: PredictSettings) -> Predictions:
     """Write the files of each picture, `fixations.csv` and `predictions.csv`, or what is missing of them."""
     rollout, files, record, model = plan_prediction(settings)
     task, drawn, failures = rollout.model.task, list[Path](), []
-    folder = (
-        output_folder(settings.output_dir) / "predict" / re.sub(r"[^\w.-]", "_", f"{model[:80]}-{fingerprint(record)}")
-    )
+    folder, checksums = result_folder(settings, "predict", model, record), dict(record["files"])
 
     with alone_in(folder), Journal(folder, list(files), COLUMNS) as journal:
         write_json(folder / RECORD, record)
@@ -249,7 +230,7 @@ def predict(settings: PredictSettings) -> Predictions:
             write_text(folder / "classes.txt", "".join(f"{name}\n" for name in task.class_names))
         say(f"{len(journal.entries):,} of {len(files):,} pictures were done before. The results go to {folder}")
         with progress("looking", len(files)) as bar:
-            for (name, path), (_, content, _) in zip(files.items(), record["images"], strict=True):
+            for name, path in files.items():
                 bar.update()
                 drawings = [f"pictures/{name}.png", *[f"animations/{name}.gif"] * settings.animation]
                 drawings *= len(drawn) < settings.drawn(len(files))
@@ -257,7 +238,7 @@ def predict(settings: PredictSettings) -> Predictions:
                     if not journal.has(name, drawings):
                         number = zlib.crc32(os.fsencode(name))  # for draws that no other file changes
                         result = settings.look(path, rollout, number)
-                        if checksum(path) != content:
+                        if checksum(path) != checksums[str(path)]:
                             raise InputError("It has changed since this run began.")
                         written = write_picture_files(result, folder, name, drawings)
                         journal.add(name, table_rows(result, _printable(name)), written)
