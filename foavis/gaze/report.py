@@ -208,10 +208,10 @@ def write_gaze_report(
         "<h1>Where people and models look</h1>",
         f"<ul>{''.join(f'<li>{escape(line)}' for line in account)}</ul>",
         "<h2>Predicting the next fixation</h2>",
-        "<p>A model follows each person's scanpath (teacher forcing), and its map is scored where they looked next. Log-likelihood "
-        "is in bits for each fixation, over a uniform map, and information gain is over the centre bias. Higher is "
-        "better. A fitted map is calibrated with a temperature, a blur and a weight of the centre bias that were chosen on the other "
-        "images. In brackets are 95% confidence intervals over images.</p>",
+        "<p>A model follows each person's scanpath (teacher forcing), and its map is scored where they looked next. "
+        "Log-likelihood is in bits for each fixation, over a uniform map, and information gain is over the centre "
+        "bias. Higher is better. A fitted map is calibrated with a temperature, a blur and a weight of the centre bias "
+        "that were chosen on the other images. In brackets are 95% confidence intervals over images.</p>",
         "<p>The saccade prior never sees the picture: it knows the centre bias, and how far and which way people "
         "move. The gain beyond it is what a source's map adds to that habit.</p>",
         _figures(printed(scores[of_maps & ~raw])),
