@@ -24,7 +24,7 @@ from ..architecture import Task
 from ..base.errors import InputError, some
 from ..base.files import make_folder, write_json, write_text
 from ..base.runtime import progress, say
-from ..base.settings import Glimpses, Quirks, Seed
+from ..base.settings import Glimpses, Names, Quirks, Seed
 from ..data.augmentation import unaugmented
 from ..data.catalogue import DATASETS, open_data
 from ..data.examples import Data, Examples
@@ -34,7 +34,7 @@ from .blind_paths import RACE_IMAGES, best_fixed_path, shuffled
 from .scanpath_files import ScanpathFile, image_keys, write_scanpaths
 from .scorecard import compared, outcomes, pooled_scores, stopping, summary
 from ..heuristics import NAMES, PATHS, names_a_policy
-from ..looking.commands import ModelLoader, ModelSettings, Names, describe_inputs, result_folder
+from ..looking.commands import ModelLoader, ModelSettings, describe_inputs, result_folder
 from ..looking.look import check_model_name, plan_rollout
 from ..model import Trace
 from foavis.scoring.passes import (

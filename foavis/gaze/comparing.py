@@ -20,7 +20,7 @@ from pydantic import Field, PositiveFloat
 from ..base.errors import InputError, some, suggest
 from ..base.files import bundled, output_folder, write_json, write_text
 from ..base.runtime import pick_device, say
-from ..base.settings import RunSettings, Seed
+from ..base.settings import Names, RunSettings, Seed
 from ..data.pictures import read_picture
 from .baselines import find_maps, read_map, spectral_residual
 from .experiments import Experiment, ExperimentSettings, among, match_stimuli, stimuli_of
@@ -29,7 +29,7 @@ from .recordings import TRIAL
 from .report import acuity, write_gaze_report, write_overlays
 from .scoring import Scoring, add_baselines, add_model, add_still_maps, columns_to_split_by
 from ..heuristics import named_policy
-from ..looking.commands import ModelLoader, ModelSettings, Names, describe_inputs, result_folder
+from ..looking.commands import ModelLoader, ModelSettings, describe_inputs, result_folder
 from ..looking.prediction import find_pictures
 from ..model import ActiveModel, FoAViS
 

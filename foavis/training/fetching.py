@@ -12,7 +12,7 @@ from typing import Literal
 from ..base.errors import InputError, suggest
 from ..base.parts import find_part, is_timm
 from ..base.runtime import say
-from ..base.settings import RunSettings
+from ..base.settings import RunSettings, split_names
 from ..data.catalogue import DATASETS, open_data
 from ..data.sources import DatasetName, DataSettings, Pair
 from .loading import RELEASED, architecture_of, find_model, known_models
@@ -29,7 +29,7 @@ class FetchSettings(RunSettings):
 
 def model_names(model: str | None) -> list[str]:
     """From `all`, which means the released models, or from names with commas between them."""
-    names = list(RELEASED) if model == "all" else [name.strip() for name in (model or "").split(",") if name.strip()]
+    names = list(RELEASED) if model == "all" else split_names(model or "")
     for name in names:
         if name not in known_models() and not is_timm(name):
             raise InputError(f"There is no bundled or released model {name!r}. {suggest(name, known_models())}")
