@@ -1,8 +1,9 @@
-"""publish.py STUDY DATA_DIR OUTPUT_DIR: copies a shipped study's numbers to outputs/published/.
+"""publish.py STUDY DATA_DIR OUTPUT_DIR: copies the tables of a study that was measured again to outputs/published/.
 
-Each of the paper's notebooks shows one study, the default of its parameters. Those of this one get its tables and
-figures. No photograph of a data set may be passed on, so the figures are drawn again with no data:
-charts from the published numbers, and examples on the free photographs and the embedded digits.
+It then draws the study from those tables, as any reader would. That shows the worked examples on the free photographs,
+since no photograph of a data set may be passed on. Each of the paper's notebooks shows one study, the default of its
+parameters, and those of this study get the new tables and figures as their outputs.
+With an empty OUTPUT_DIR, the published tables stay as they are and are only drawn again.
 """
 
 import base64
@@ -14,14 +15,22 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+import torch
 from PIL import Image
 
 from foavis.base.errors import InputError
 from foavis.base.files import bundled, make_folder, write_text
+from foavis.data.photographs import Flickr
+from foavis.scoring.metrics import answers
+from foavis.scoring.reported import DENSE
 from foavis.study.assets import assets
-from foavis.study.reproducing import reproduce
-from foavis.study.shipped import PUBLISHED
-from foavis.study.studies import StudySettings
+from foavis.study.examples import MASKS
+from foavis.study.inputs import OpenStudy, find_run, load_model, other_images, some_of
+from foavis.study.runner import reproduce
+from foavis.study.studies import PUBLISHED, PaperSettings, StudySettings
+from foavis.study.tables import table_record, write_csv
+from foavis.training.runs import Run
 
 
 def lighter(picture: re.Match[str]) -> str:
@@ -53,32 +62,64 @@ def keep_outputs(executed: Path, source: Path) -> None:
     write_text(source, json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n")
 
 
-def copy_numbers(settings: StudySettings, target: Path) -> None:
-    records = [json.loads(path.read_bytes()) for path in settings.folder.glob("records/*.json")]
-    measured = [record["entry"] for record in records if record["publishable"]]
-    if len(measured) < len(assets()) - len(settings.plan.without):
-        raise InputError(f"{settings.folder} is not the whole study, measured with the shipped runs on their images.")
+def run_scores(runs: list[Run]) -> pd.DataFrame:
+    """A row for each run, with the score that it had at the end of its training."""
+    columns = ("dataset", "policy", "variant", "steps", "metric", "score", "images")
+    return pd.DataFrame(
+        {
+            "run": run.folder.name,
+            "seed": run.read("config.json")["seed"],
+            **{name: run.metrics[name] for name in columns},
+        }
+        for run in runs
+    )
+
+
+def copy_tables(study: OpenStudy, target: Path) -> None:
+    settings, files = study.settings, []
+    for name in (name for asset in assets().values() if asset.id not in study.plan.without for name in asset.tables):
+        record = None if settings.uses_shipped else table_record(study, name)
+        if not record or record["needs"] or other_images(study):
+            raise InputError(f"{settings.folder} is not the whole study, measured on the images that are listed.")
+        files += record["files"]
     shutil.rmtree(target, ignore_errors=True)
-    for file in ["claims.csv", *(file for entry in measured for file in entry["files"])]:
-        if not file.endswith((".png", ".pdf")):
-            shutil.copy(settings.folder / file, make_folder((target / file).parent))
+    for file in files:
+        shutil.copy(settings.folder / file, make_folder((target / file).parent))
+    write_csv(target / "runs.csv", run_scores([settings.run(role) for role in study.plan.roles()]))
+
+
+@torch.no_grad()
+def label_photographs(study: OpenStudy) -> None:
+    """The free photographs have no true masks, so the passive models label them."""
+    for part in DENSE:
+        model = load_model(study, some_of(find_run(study, part, "passive", data=False)))
+        photographs = Flickr(model.task)
+        masks = answers(model(photographs.sample(len(photographs))[0]).logits[:, 0], model.task.size)
+        for row, mask in zip(photographs.rows, masks.byte().numpy(), strict=True):
+            Image.fromarray(mask).save(MASKS / f"{row['name']}.png", optimize=True)
+
+
+def keep_drawings(study: str, drawn: Path) -> None:
+    """Keep the printed tables, the figures that the findings show, and the outputs of the paper's notebooks."""
+    target, findings = PUBLISHED / study, bundled("docs/findings.md").read_text("utf-8")
+    shutil.copy(drawn / "claims.csv", target)
+    for table in target.glob("tables/*.csv"):
+        for ending in (".md", ".tex"):
+            shutil.copy(drawn / "tables" / table.with_suffix(ending).name, table.parent)
+    for figure in (each for each in drawn.glob("figures/*.png") if f"{study}/figures/{each.name}" in findings):
+        Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
+    for source in {asset.notebook for asset in assets().values() if study_shown(asset.notebook) == study}:
+        keep_outputs(drawn / "notebooks" / source.name, source)
 
 
 def publish(study: str, data_dir: str | None = None, output_dir: str | None = None) -> None:
-    settings = StudySettings(study=study, data_dir=data_dir, output_dir=output_dir)
-    copy_numbers(settings, target := PUBLISHED / study)
-    shown = [asset for asset in assets().values() if study_shown(asset.notebook) == study]
-    findings = bundled("docs/findings.md").read_text("utf-8")
+    if output_dir:
+        measured = OpenStudy(PaperSettings(study=study, data_dir=data_dir, output_dir=output_dir, device="cpu"))
+        copy_tables(measured, PUBLISHED / study)
+        if study == "real":
+            label_photographs(measured)
     with tempfile.TemporaryDirectory() as bare:
-        shutil.copytree(settings.folder / "cache", Path(bare, study, "cache"))  # so that no digit is measured again
-        drawn = reproduce(StudySettings(study=study, data_dir=bare, output_dir=bare, device="cpu")).parent
-        for source in {asset.notebook for asset in shown}:
-            keep_outputs(drawn / "notebooks" / source.name, source)
-        for figure in (drawn / f"figures/{asset.id}.png" for asset in shown if asset.id.startswith("figure")):
-            if f"{study}/figures/{figure.name}" in findings:
-                Image.open(figure).convert("RGB").quantize(256).save(target / "figures" / figure.name, optimize=True)
-            for numbers in [figure.with_suffix(".csv"), *figure.parent.glob(f"{figure.stem}-*.csv")]:
-                shutil.copy(numbers, target / "figures")  # an example's are those of its free photograph
+        keep_drawings(study, reproduce(StudySettings(study=study, data_dir=bare, output_dir=bare, device="cpu")).parent)
 
 
 if __name__ == "__main__":

@@ -267,9 +267,9 @@ def judge_contrasts(evidence: Evidence, numbers: Iterable[int] = CLAIMS, parts: 
     return pd.DataFrame(rows)
 
 
-def judge_claims(contrasts: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim and part: that of the contrast which decides it, the weakest."""
+def judge_claims(contrasts: pd.DataFrame, by: str = "part") -> pd.DataFrame:
+    """A row for each claim and each value of the column `by`: that of the contrast which decides it, the weakest."""
     rank = contrasts["verdict"].map(["not run", "fails", "inconclusive", "also by chance", "holds"].index)
     strength = contrasts["measured"] / (contrasts["high"] - contrasts["low"])
     weakest = contrasts.assign(rank=rank, strength=strength).sort_values(["rank", "strength"], kind="stable")
-    return contrasts.loc[weakest.drop_duplicates(["claim", "part"]).index].sort_index().reset_index(drop=True)
+    return contrasts.loc[weakest.drop_duplicates(["claim", by]).index].sort_index().reset_index(drop=True)
