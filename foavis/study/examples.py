@@ -16,10 +16,10 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from ..analysis.inside import Arrays, choose_examples, stages
+from ..analysis.inside import Arrays, choose_examples, outline, stages
 from ..analysis.rollouts import keep_scores
 from ..architecture import Task
-from ..base.files import bundled
+from ..base.files import bundled, checksum
 from ..base.runtime import seeded_by_image
 from ..data.examples import Examples
 from ..data.miniatures import search_canvases
@@ -32,15 +32,15 @@ from foavis.study.inputs import (
     bundled_model,
     find_data,
     find_run,
+    images_key,
     load_model,
     need_data,
-    once,
     some_of,
     validation_pass,
 )
-from .measurements import own_rollout
+from .measurements import cached, own_rollout
 from .tables import joined
-from ..training.loading import architecture_of
+from ..training.loading import architecture_of, bundled_models
 
 # %% ../../nbs/study/07_examples.ipynb #ba2c3261
 SHOWN = {  # the figures with worked examples, by the parts whose model they show
@@ -95,6 +95,7 @@ class Candidates:
     model: FoAViS
     images: Pass
     rollout: Arrays
+    key: list[str | None]  # the fingerprints of the weights and the images
 
     @property
     def chosen(self) -> dict[str, int]:
@@ -110,26 +111,35 @@ def _rollout(model: FoAViS, images: Pass) -> Arrays:
 def candidates(study: OpenStudy, part: str) -> Candidates:
     if not study.settings.uses_shipped:
         run = some_of(find_run(study, part, "learned"))
-        return Candidates(shown_model(study, part), validation_pass(study, part)[0], own_rollout(study, run))
+        images, key = validation_pass(study, part)
+        return Candidates(shown_model(study, part), images, own_rollout(study, run), [checksum(run.file), key])
     model, data = shown_model(study, part), shown_images(study, part)
     images = Pass(data, range(min(len(data), 100)), study.device)
-    return Candidates(model, images, some_of(once(study, ("rollout", part), partial(_rollout, model, images))))
+    keys = [checksum(bundled_models()[model.task.name]), images_key(data, images.indices)]
+    rollout = cached(
+        study.settings.folder / "cache", f"{model.task.name}-bundled", keys, partial(_rollout, model, images)
+    )
+    return Candidates(model, images, rollout, keys)
 
 
-@torch.no_grad()
 def look_inside(study: OpenStudy, among: Candidates, row: int, policy: str | None = None) -> Arrays:
-    """`stages` for one candidate: along the scored path, or under a policy. The learned policy is sampled."""
+    """One candidate's `stages` along its scored path, or its `outline` under a policy. The learned one is sampled."""
     model, data, index = among.model, among.images.data, among.images.indices[row]
     if isinstance(data, Flickr):
         give_credit(study, data, index)
-    image, label = (each.to(study.device) for each in data.batch([index]))
-    with seeded_by_image([1, 0], [index]):
-        if policy is None:
-            trace = model(image, fixations=torch.tensor(among.rollout["paths"][row : row + 1, :4]))
-        else:
-            trace = model(image, policy=policy, sample=policy == "learned")
-    about = {"index": np.array(index), "model-labelled": np.array(isinstance(data, Flickr) and label.ndim > 1)}
-    return stages(model, image, label[0], trace) | about
+
+    @torch.no_grad()
+    def compute() -> Arrays:
+        image, label = (each.to(study.device) for each in data.batch([index]))
+        about = {"index": np.array(index), "model-labelled": np.array(isinstance(data, Flickr) and label.ndim > 1)}
+        with seeded_by_image([study.settings.seed, 0], [index]):
+            if policy:
+                return outline(model, image, label[0], model(image, policy=policy, sample=policy == "learned")) | about
+            path = torch.tensor(among.rollout["paths"][row : row + 1, :4])
+            return stages(model, image, label[0], model(image, fixations=path)) | about
+
+    name = f"{model.task.name}-example-{policy or 'own'}"
+    return cached(study.settings.folder / "cache", name, [among.key, index, study.settings.seed], compute)
 
 
 def worked_examples(study: OpenStudy, part: str, which: slice = slice(None)) -> tuple[Task, dict[str, Arrays]]:

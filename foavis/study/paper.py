@@ -12,13 +12,16 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from jupyter_client.client import KernelClient
+from jupyter_client.manager import KernelManager
 
 from ..analysis.claims import CLAIMS, label
 from ..backbones.networks import CLASSIFIER, SEGMENTER
@@ -169,24 +172,48 @@ def fetch_inputs(settings: StudySettings, roles: Sequence[Role]) -> None:
             say(str(error))
 
 # %% ../../nbs/study/09_paper.ipynb #69969d28
+class _SharedKernel(KernelManager):
+    """papermill connects once for each notebook, and does not disconnect from a kernel that it was lent."""
+
+    connection: KernelClient | None = None
+
+    def disconnect(self) -> None:
+        if self.connection:
+            self.connection.stop_channels()
+
+    def client(self, **settings: Any) -> Any:
+        self.disconnect()
+        self.connection = super().client(**settings)
+        return self.connection
+
+
+@contextmanager
+def _kernel() -> Iterator[KernelManager]:
+    """One kernel for all the notebooks, since starting it and loading the models take longer than most drawings."""
+    with tempfile.TemporaryDirectory() as private:  # the kernel listens there, and on no port, where it can
+        sockets = {"transport": "ipc", "ip": f"{private}/k"} if os.name == "posix" else {}
+        kernel = _SharedKernel(client_class="jupyter_client.asynchronous.AsyncKernelClient", **sockets)
+        kernel.start_kernel(extra_arguments=["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"])
+        try:
+            yield kernel
+        finally:
+            kernel.disconnect()
+            kernel.shutdown_kernel(now=True)
+
+
 def run_notebooks(settings: StudySettings, wanted: Sequence[Asset]) -> None:
     import papermill
-    from traitlets.config import Config
 
     parameters = settings.model_dump(include=set(PaperSettings.model_fields))
-    for notebook in dict.fromkeys(asset.notebook for asset in wanted):
-        executed = make_folder(settings.folder / "notebooks") / notebook.name
-        try:
-            with tempfile.TemporaryDirectory() as private:  # a kernel listens there, and on no port, where it can
-                sockets = {"transport": "ipc", "ip": f"{private}/k"} if os.name == "posix" else {}
-                quiet: dict[str, Any] = {"progress_bar": False, "request_save_on_cell_execute": False}
-                quiet["stdout_file"] = screen()
-                quiet["extra_arguments"] = ["--log-level=CRITICAL"]  # a busy kernel logs its own shutdown as an error
-                papermill.execute_notebook(
-                    notebook, executed, parameters, config=Config(KernelManager=sockets), **quiet
-                )
-        except papermill.PapermillExecutionError as error:
-            raise PlainError(f"{notebook.name} failed with {error.ename}: {error.evalue} (see {executed})") from None
+    quiet: dict[str, Any] = {"progress_bar": False, "request_save_on_cell_execute": False, "stdout_file": screen()}
+    with _kernel() as kernel:
+        for notebook in dict.fromkeys(asset.notebook for asset in wanted):
+            executed = make_folder(settings.folder / "notebooks") / notebook.name
+            try:
+                papermill.execute_notebook(notebook, executed, parameters, km=kernel, **quiet)
+            except papermill.PapermillExecutionError as error:
+                cause = f"{error.ename}: {error.evalue}"
+                raise PlainError(f"{notebook.name} failed with {cause} (see {executed})") from None
 
 
 def make_assets(settings: StudySettings, _roles: list[Role]) -> Path:
