@@ -37,7 +37,7 @@ def lighter(picture: re.Match[str]) -> str:
     """A report's picture, small enough to commit in a notebook. Those of the findings are also kept at full size."""
     image, buffer = Image.open(io.BytesIO(base64.b64decode(picture[0]))), io.BytesIO()
     image.thumbnail((880, 4000))  # by its width, which is what a page limits
-    image.save(buffer, "WEBP", quality=40, method=6)
+    image.save(buffer, "WEBP", quality=35, method=6)
     return base64.b64encode(buffer.getvalue()).decode()
 
 

@@ -75,7 +75,7 @@ def draw_sheet(
         [max(len(c.title.splitlines()) for c in row if c) for row in sheet.values()],
     )
     tops = np.cumsum([inches + 0.14 + 0.16 * lines for lines in titles])
-    width, height = 0.6 + columns * (inches + 0.08), tops[-1] + 0.4 + 0.55 * bool(legend)
+    width, height = 0.6 + columns * (inches + 0.08), tops[-1] + 0.4 + 0.7 * bool(legend)
     canvas = on or Picture(width, height, layout=None)
     for (label, row), top in zip(sheet.items(), tops, strict=True):
         for column, cell in enumerate(row):
@@ -88,7 +88,7 @@ def draw_sheet(
     if legend:
         where: dict[str, Any] = {
             "loc": "lower center",
-            "bbox_to_anchor": (0.5, 0.3 / height),
+            "bbox_to_anchor": (0.5, 0.45 / height),
             "ncols": int(width / 1.5),
         }
         for text in canvas.legend(legend.values(), legend.keys(), frameon=False, fontsize=8, **where).get_texts():
