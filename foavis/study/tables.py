@@ -109,17 +109,17 @@ def write_table(study: OpenStudy, name: str) -> None:
 
 def read_table(study: OpenStudy, name: str) -> pd.DataFrame:
     """Whatever the table lacked, the figure that reads it lacks too."""
-    file = f"{file_stem(name)}.csv"
-    if study.settings.uses_shipped:
-        source = PUBLISHED / study.settings.study / file
-        write_text(study.settings.folder / file, source.read_text("utf-8"))  # a figure's numbers lie beside it
-    elif record := table_record(study, name):
-        source = study.settings.folder / file
+    settings, file = study.settings, f"{file_stem(name)}.csv"
+    if settings.uses_shipped and (source := PUBLISHED / settings.study / file).is_file():
+        write_text(settings.folder / file, source.read_text("utf-8"))  # a figure's numbers lie beside it
+    elif not settings.uses_shipped and (record := table_record(study, name)):
+        source = settings.folder / file
         study.needs |= dict.fromkeys(record["needs"])
         study.asked_for |= set(record["data"])
         some_of(record["files"])
     else:
-        study.needs[study.settings.to_reproduce(name.partition("-")[0])] = None
+        training = {"train": "true"} if settings.uses_shipped else {}
+        study.needs[settings.to_reproduce(name.partition("-")[0], **training)] = None
         raise Lacking
     study.tables_read[file] = None
     return pd.read_csv(source)
