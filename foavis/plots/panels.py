@@ -14,7 +14,6 @@ from typing import Any, Literal
 
 import pandas as pd
 import torch
-from IPython.display import display
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import hsv_to_rgb
@@ -197,6 +196,8 @@ def draw_step() -> Picture:
 # %% ../../nbs/plots/01_panels.ipynb #739fe549
 class LiveMaps:
     def __init__(self, images: Tensor, steps: int) -> None:
+        from IPython.display import display  # here, so that a bare cluster node needs no IPython
+
         self.images, self.kept, self.maps = images, (0, steps // 20, steps // 10, steps // 4), dict[int, Tensor]()
         self.place = display("", display_id=True)  # type: ignore[no-untyped-call]
 

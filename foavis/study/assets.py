@@ -23,6 +23,7 @@ from ..analysis.claims import CLAIMS, label
 from ..base.errors import InputError, suggest
 from ..base.files import bundled, write_text
 from ..base.runtime import say
+from ..base.settings import split_names
 from ..plots.pages import as_html, embedded
 from ..plots.panels import Picture
 from ..scoring.reported import MARKS, MARKS_MEAN
@@ -82,7 +83,7 @@ def chosen_assets(only: str | Sequence[str] | None) -> list[Asset]:
     if only is None:
         return list(assets().values())
     known = {name.lower().replace("_", ""): name for name in assets()}
-    words = [word.strip() for word in (only.split(",") if isinstance(only, str) else only) if word.strip()]
+    words = split_names(only)
     wanted = [re.sub(r"[\W_]", "", word.lower()) for word in words]
     for word, plain in zip(words or [""], wanted or [""], strict=True):
         if plain not in known:

@@ -87,7 +87,7 @@ def minutes_needed(configs: Sequence[Config], data: Mapping[str, Data]) -> float
     threads, seconds = torch.get_num_threads(), {}
     torch.set_num_threads(1)
     for (dataset, system), config in {(config.dataset, config.system): config for config in configs}.items():
-        alike = {"dataset", "system", "scale", "device", "download", "backbone", "width", "batch_size"}
+        alike = {"dataset", "system", "scale", "device", "download", "backbone", "width", "rank", "batch_size"}
         trainer = Trainer(Config(**config.model_dump(include=alike), init="scratch"))
         trainer.step(*(batch := data[dataset].training.sample(trainer.config.batch_size)))
         start = time.perf_counter()

@@ -21,6 +21,7 @@ from ..base.errors import InputError, suggest
 from ..base.files import write_json, write_text
 from ..base.parts import PARTS, find_part
 from ..base.runtime import say, seeded_by_image
+from ..base.settings import split_names
 from ..data.catalogue import open_data
 from ..data.examples import Examples
 from ..model import Model
@@ -49,7 +50,7 @@ def chosen_roles(settings: StudySettings) -> list[Role]:
     if given := settings.model_dump(include=unsuited, exclude_defaults=True):
         raise InputError(f"{next(iter(given))} is for the paper's studies, and not for systems.")
     known, only = [each.kind for each in RUNS], settings.only
-    wanted = [name.strip() for name in (only.split(",") if isinstance(only, str) else only or known)]
+    wanted = split_names(only or list(known))
     for name in wanted:
         if name not in known:
             raise InputError(f"The systems study has no {name!r}. {suggest(name, known)}")
