@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['TITLE_LINES', 'UNIT', 'ENCODINGS', 'REMARK', 'TOTAL', 'NO_VALUE', 'plain', 'Unreadable', 'NoSuchColumn', 'Columns',
-           'reading', 'read_text', 'read_cells', 'read_columns', 'numbers']
+           'reading', 'read_text', 'read_sheet', 'read_cells', 'read_columns', 'numbers']
 
 # %% ../../nbs/data/11_spreadsheets.ipynb #a84d53cf
 import csv
@@ -112,7 +112,7 @@ REMARK = r"(?i)\W*(#|(exported|generated|created|source|notes?|end of)\b)"
 TOTAL = r"(?i)(.* )?((sub)?totals?|sum|summe|gesamt\w*|mean|average|mittelwert|median|count):?"
 
 
-def _read_separated(path: Path, columns: Columns, text: str) -> tuple[list[str], pd.DataFrame]:
+def _read_separated(path: Path, columns: Columns, text: str) -> tuple[list[str], pd.DataFrame, list[str]]:
     from pyarrow import BufferReader
     from pyarrow import csv as arrow
 
@@ -130,10 +130,12 @@ def _read_separated(path: Path, columns: Columns, text: str) -> tuple[list[str],
     below = csv.reader((line.strip(" ") for line in lines[number + 1 :]), delimiter=mark, skipinitialspace=True)
     width = mode([len(row) for row in below if len(row) > len(header) / 2 and any(row)] or [len(header)])
     names = [str(place) for place in range(len(header) if any(header[width:]) else width)]
+    around = lines[:number]
 
     def odd(row: arrow.InvalidRow) -> str:
         filled = [cell for cell in re.split(re.escape(mark), row.text) if cell.strip(' "\x1a')]
         remark = len(filled) < 2 or re.match(REMARK, row.text) or re.fullmatch(TOTAL, filled[0].strip(' "'))
+        around.append(" ".join(filled))
         return "skip" if remark else "error"
 
     cells = arrow.read_csv(
@@ -146,10 +148,10 @@ def _read_separated(path: Path, columns: Columns, text: str) -> tuple[list[str],
         if width > len(header) + 1 or not (cells["0"].is_unique and cells["0"].str.isdigit().all()):
             raise InputError(f"{path} has {len(header)} names in its header, and {width} cells in its rows.")
         cells = cells.iloc[:, 1:]
-    return header[: len(names)], cells.iloc[:, : len(header)]
+    return header[: len(names)], cells.iloc[:, : len(header)], around
 
 # %% ../../nbs/data/11_spreadsheets.ipynb #e0854c59
-def _read_workbook(path: Path, columns: Columns) -> tuple[list[str], pd.DataFrame]:
+def _read_workbook(path: Path, columns: Columns) -> tuple[list[str], pd.DataFrame, list[str]]:
     with pd.ExcelFile(path, "openpyxl", engine_kwargs={"read_only": False}) as file:  # to see merged cells
         book: Any = file.book
     sheets = {}
@@ -166,16 +168,17 @@ def _read_workbook(path: Path, columns: Columns) -> tuple[list[str], pd.DataFram
     if len(names := {name for lacking, _, name, _ in tried if not lacking}) > 1:
         raise InputError(f"{path} has such a table on several sheets: {some(sorted(names))}. Join them, or keep one.")
     *_, name, number = min(tried)
-    return sheets[name][number].tolist(), pd.DataFrame(sheets[name][number + 1 :], dtype=str)
+    around = [" ".join(row) for title, cells in sheets.items() for row in (cells[:number] if title == name else cells)]
+    return sheets[name][number].tolist(), pd.DataFrame(sheets[name][number + 1 :], dtype=str), around
 
 # %% ../../nbs/data/11_spreadsheets.ipynb #204c532c
-def read_cells(path: Path, columns: Columns, encoding: str | None = None) -> tuple[list[str], pd.DataFrame]:
-    """The header that has these columns, and the rows of data as text, in columns that are numbered from 0."""
+def read_sheet(path: Path, columns: Columns, encoding: str | None = None) -> tuple[list[str], pd.DataFrame, list[str]]:
+    """The header, the rows of data as text in columns that are numbered from 0, and the text of every other row."""
     with reading(path):
         if path.suffix.lower() in (".xlsx", ".xlsm"):
-            header, cells = _read_workbook(path, columns)
+            header, cells, around = _read_workbook(path, columns)
         else:
-            header, cells = _read_separated(path, columns, read_text(path, encoding))
+            header, cells, around = _read_separated(path, columns, read_text(path, encoding))
     header, cells = [name.strip() for name in header], cells.set_axis(range(len(header)), axis=1)
     places = sorted({0, *columns.check(header, path).values()})
     cells[places] = cells[places].apply(lambda each: each.str.strip())
@@ -187,7 +190,13 @@ def read_cells(path: Path, columns: Columns, encoding: str | None = None) -> tup
     gaps = ours[~filled.loc[ours.index, filled.mean() > 0.5].all(axis=1)]
     last = ours[0].tail(3)[alone]
     totals = [row for each in (last, *(gaps[n] for n in places)) for row in each.index[each.str.fullmatch(TOTAL)]]
-    return header, cells.loc[ours.index.difference(totals)].reset_index(drop=True)
+    data = cells.index.isin(ours.index.difference(totals))
+    around += map(" ".join, cells[~data].to_numpy())
+    return header, cells[data].reset_index(drop=True), [" ".join(row.split()) for row in around if plain(row)]
+
+
+def read_cells(path: Path, columns: Columns, encoding: str | None = None) -> tuple[list[str], pd.DataFrame]:
+    return read_sheet(path, columns, encoding)[:2]
 
 
 def read_columns(path: Path, columns: Columns, encoding: str | None = None) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -19,7 +19,8 @@ from PIL import Image
 from ..base.errors import InputError, NotFound, some
 from ..data.records import pictures_in
 from ..data.spreadsheets import Columns, numbers, read_columns
-from .recordings import TRIAL, read_recording
+from .columns import TRIAL
+from .recordings import read_recording
 
 # %% ../../nbs/gaze/02_people.ipynb #3cc6e6de
 @dataclass(frozen=True)
@@ -120,7 +121,9 @@ def read_mit1003(data_dir: Path) -> Gaze:
             raise InputError(f"{listed} gives no size for {some(unknown)}.")
         if len(twice := sizes["image"][sizes["image"].duplicated()]):
             raise InputError(f"{listed} has {some(twice)} twice.")
-        return Gaze("MIT1003", fixations.merge(sizes, on="image"))
+        return Gaze(
+            "MIT1003", fixations.drop(columns=["file", "start", "duration"], errors="ignore").merge(sizes, on="image")
+        )
     raise NotFound(f"Found no MIT1003 fixations in {some(places, 4)}.")
 
 # %% ../../nbs/gaze/02_people.ipynb #dbe09f8e

@@ -24,8 +24,8 @@ from ..architecture import Architecture
 from ..base.files import as_text, write_text
 from ..base.parts import find_part
 from ..data.pictures import Frame, read_picture
+from .columns import TRIAL
 from .observers import Observer
-from .recordings import TRIAL
 from .scoring import BEYOND, MAP_SCORES, Scoring, split_scores
 from .whole_paths import SHORT, habits_beside_people, with_bands
 from ..plots.charts import draw_saccades

@@ -36,10 +36,10 @@ from foavis.gaze.baselines import (
     other_observers,
     saccades_of,
 )
+from .columns import OWN, TRIAL
 from .experiments import Experiment
 from .observers import GRID, Cells, Forecast, Observer, score_maps
 from .people import Viewed
-from .recordings import OWN, TRIAL
 from .whole_paths import DIMENSIONS, LONG, SHORT, drawn_from, observed, similarity
 from ..scoring.intervals import confidence_interval, interval_of_mean, sample_and_replicates
 
