@@ -14,6 +14,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -34,8 +35,9 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())
 
 
-def _spellings(name: object) -> tuple[str, ...]:
-    text = str(name).strip()
+@lru_cache(4096)  # the same names are tried on each of the first lines of each file
+def _spellings(name: str) -> tuple[str, ...]:
+    text = name.strip()
     return text, text.casefold(), plain(text), plain(re.sub(UNIT, "", text))
 
 
@@ -57,7 +59,7 @@ class Columns:
     def _places(self, header: Iterable[object]) -> dict[str, list[int]]:
         known: dict[tuple[int, str], list[int]] = {}
         for place, cell in enumerate(header):
-            for spelling in enumerate(_spellings(cell)):
+            for spelling in enumerate(_spellings(str(cell))):
                 known.setdefault(spelling, []).append(place)
         found: dict[str, list[int]] = {}
         for ours, names in self.names.items():

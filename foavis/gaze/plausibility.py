@@ -16,10 +16,10 @@ from .columns import TRIAL
 ENOUGH = 20  # rows, for a share of them to be evidence
 DETECT = "Export fixations from your tracker's software, and not samples."
 NAME = 'If a column tells the rows apart, name it, as in columns "event:type" or "eye:side".'
-SIGNS = {  # the share of rows beyond which we refuse, and what we then say
-    "alternating": (0.75, f"alternate between short and long, as saccades between fixations or both eyes do. {NAME}"),
-    "still": (0.5, f"stay where the two before them were, so they are gaze samples, and not fixations. {DETECT}"),
-    "brief": (0.4, f"last less than 60 ms, as gaze samples, saccades or rows of both eyes do. {DETECT} {NAME}"),
+SIGNS = {  # the share of rows beyond which we refuse a long table, and what we then say
+    "alternating": (0.65, f"alternate between short and long, as saccades between fixations or both eyes do. {NAME}"),
+    "still": (0.4, f"stay where the two before them were, so they are gaze samples, and not fixations. {DETECT}"),
+    "brief": (0.35, f"last less than 60 ms, as gaze samples, saccades or rows of both eyes do. {DETECT} {NAME}"),
 }
 
 
@@ -32,8 +32,9 @@ def signs(table: pd.DataFrame) -> pd.DataFrame:
     trials, points = table.groupby(TRIAL, sort=False).ngroup(), table[["x", "y"]]
     by_trial, times = points.groupby(trials), table.reindex(columns=["start", "duration"])
     step, bend = _distance(by_trial.diff()), _distance(2 * points - by_trial.shift(1) - by_trial.shift(-1))
-    spans = {"gap": times["start"].groupby(trials).diff().abs(), "duration": times["duration"]}
-    spans = {name: span.where(span.groupby(trials).transform("max") > 0) for name, span in spans.items()}
+    gaps = times["start"].groupby(trials).diff()
+    runs_on = (gaps < 0).sum() <= gaps.count() / 10  # or else the column is no start
+    spans = {"gap": gaps.where((gaps > 0) & runs_on), "duration": times["duration"].where(times["duration"] > 0)}
     found = {}
     for name, size in ({"step": step, "bend": bend} | spans).items():
         beside = pd.concat([size.groupby(trials).shift(way) for way in (1, -1)], axis=1)
@@ -51,12 +52,13 @@ def check_rows(table: pd.DataFrame) -> None:
     found = signs(table)
     for groups in ([table["file"], table["subject"]], [pd.Series(0, table.index)]):
         parts = found.groupby(groups)
-        shares = parts.mean().where(parts.count() >= ENOUGH)
+        shares, counts = parts.mean(), parts.count()
+        surely = (shares - 1.4 / counts**0.5).where(counts >= ENOUGH, 0)  # less about three standard errors
         for sign, (limit, said) in SIGNS.items():
-            if (worst := shares[[sign]].max(axis=1).fillna(0).reset_index(drop=True)).max() > limit:
-                file, subject = table[parts.ngroup() == worst.idxmax()][["file", "subject"]].iloc[0]
+            if (worst := surely[[sign]].to_numpy().max(1)).max() > limit:
+                file, subject = table[parts.ngroup() == worst.argmax()][["file", "subject"]].iloc[0]
                 whose = f"of {subject} in {file}" if len(groups) > 1 else f"in files such as {file}"
-                raise InputError(f"Of the rows {whose}, {worst.max():.0%} {said}")
+                raise InputError(f"Of the rows {whose}, {shares[sign].iloc[worst.argmax()].max():.0%} {said}")
 
 # %% ../../nbs/gaze/12_plausibility.ipynb #3f2d7338
 FROM_A_SCREEN = (
@@ -78,8 +80,8 @@ def check_cover(table: pd.DataFrame, corner_known: bool, size_known: bool) -> No
     if len(table) < ENOUGH or first.all() or not first.any():
         return
     (low, middle, high), start = np.quantile(shares, [0.02, 0.5, 0.98], axis=0), np.median(shares[first], axis=0)
-    box = 0.55 if len(table) < 2 * ENOUGH else min(0.5 + 0.05 * pictures, 0.8)
-    if not size_known and (high < box).all() and (abs(start / high - 0.6) < 0.15).all() and (low < 0.7 * start).all():
+    box = 0.55 if len(table) < 2 * ENOUGH else min(0.5 + 0.04 * pictures, 0.8)
+    if not size_known and (high < np.minimum(box, 2.3 * start)).all() and max(*start, *middle) < 0.41:
         raise InputError(
             f"Gaze covers only the top left corner of the images: {high[0]:.0%} of their width and {high[1]:.0%} of "
             "their height. If it was recorded on smaller copies, give their size or scale as shown, as in 800x600 or "
@@ -88,9 +90,9 @@ def check_cover(table: pd.DataFrame, corner_known: bool, size_known: bool) -> No
     if corner_known:
         return
     over, under = (shares > 1).sum(0), (shares < 0).sum(0)
-    if ((over > np.maximum(10 * under + ENOUGH / 4, 0.03 * len(table))) & (middle > 0.57) & (low > 0.1)).any():
-        if (spilling := table[missed].groupby(TRIAL).ngroups) > first.sum() / 5 and spilling > 1:
-            raise InputError(f"The fixations spill over the images' right or bottom edge alone. {FROM_A_SCREEN}")
+    spills = (over > np.maximum(10 * under + 2, 0.02 * len(table))) & (middle > 0.57) & (low > 0.1)
+    if (spills & ((start > 0.57) | (pictures > 9))).any():
+        raise InputError(f"The fixations spill over the images' right or bottom edge alone. {FROM_A_SCREEN}")
     cross = np.median(points[first], axis=0)
     away, rest = np.hypot(*((points - cross) / sizes).T), np.median(shares[~first], axis=0)
     tight = pictures > 1 and first.sum() > 3 and np.quantile(away[first], 0.8) < min(0.06, np.median(away[~first]) / 3)
@@ -105,11 +107,13 @@ def describe(table: pd.DataFrame) -> str:
     """What a user needs to see that these are the fixations that they meant."""
     shares = table[["x", "y"]] / table[["width", "height"]].to_numpy(float)
     (left, top), middle, (right, bottom) = shares.quantile([0.05, 0.5, 0.95]).to_numpy()
-    step = _distance(table.groupby(TRIAL)[["x", "y"]].diff()).median()
+    steps = _distance(table.groupby(TRIAL)[["x", "y"]].diff())
+    step, lopsided = steps.median(), abs(middle - 0.5).max() > 0.07 + 0.4 / len(table) ** 0.5
     duration = table.reindex(columns=["duration"])["duration"].median()
     return (
         f"A typical fixation lasts {duration:,.0f} ms. " * bool(duration < 10_000)
         + f"A typical saccade spans {step:,.0f} pixels of the image. " * bool(step >= 0)
         + f"Most fixations lie at {left:.0%} to {right:.0%} of the width, and {top:.0%} to {bottom:.0%} of the height."
-        + " That is lopsided: if you did not expect it, check screen and shown." * bool(abs(middle - 0.5).max() > 0.1)
+        + " That is lopsided: if you did not expect it, check screen and shown." * bool(lopsided)
+        + f" Fixations that lie exactly on the one before: {(steps == 0).sum():,}." * bool((steps == 0).any())
     )

@@ -23,7 +23,7 @@ import pandas as pd
 
 from ..base.errors import InputError, some
 from ..data.spreadsheets import NoSuchColumn, Unreadable
-from .columns import FIXATION, OWN, PLACE, TRIAL, Sheet, conventions, read_file, stem_of
+from .columns import EYES, FIXATION, OWN, PLACE, TRIAL, Sheet, conventions, read_file, stem_of
 
 # %% ../../nbs/gaze/01_recordings.ipynb #069b70a7
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ def sift(table: pd.DataFrame, columns: Mapping[str, str]) -> tuple[pd.DataFrame,
         marked = table["valid"].fillna("").str.fullmatch(r"(?i)0([.,]0+)?|false|falsch|faux|falso|no")
         table = without(marked, "Rows that their file marks as no valid fixation, or as off the surface")
     if "eye" in table:
-        eye = table["eye"].fillna("").str.casefold().replace({"od": "r", "os": "l"}).str[:1]
-        eye = pd.Series(pd.factorize(eye, sort=True)[0], table.index).where(eye != "")
+        eye = table["eye"].str.lower().map(EYES).fillna(pd.to_numeric(table["eye"], errors="coerce"))
         table = without(eye < eye.groupby([table[name] for name in trial]).transform("max"), "Rows of the other eye")
     if "index" in columns or "event" in columns:
         same = table[[*trial, "index"] if "index" in columns else trial].fillna({"index": -1})
@@ -324,7 +323,7 @@ FORMATS = (
 )
 
 
-def _why_not(path: Path, root: Path) -> str | None:
+def _why_not(path: Path, root: Path, beside: Collection[Path]) -> str | None:
     """Why a file that lies in a folder is not even opened."""
     if any(name.startswith((".", "~$")) for name in path.absolute().relative_to(root).parts):
         return "Hidden and temporary files"
@@ -335,7 +334,7 @@ def _why_not(path: Path, root: Path) -> str | None:
     twin = re.sub(r"(all_)?gaze(_positions)?(?=\.|_on_)|samples|saccades|blinks", "fixations", path.name)
     return (
         "Files of samples or other events, beside their fixations"
-        if twin != path.name and path.with_name(twin).exists()
+        if twin != path.name and path.with_name(twin) in beside
         else None
     )
 
@@ -353,7 +352,8 @@ def _read_files(source: Path, given: Mapping[str, str], encoding: str | None, st
             if source.is_dir()
             else Path(os.path.commonpath([path.absolute().parent for path in paths] or [Path()]))
         )
-        aside = {path: reason for path in paths if (reason := _why_not(path, root))}
+        beside = set(paths)
+        aside = {path: reason for path in paths if (reason := _why_not(path, root, beside))}
     paths, parts, errors, stems = (
         [path for path in paths if path not in aside],
         list[Sheet](),
