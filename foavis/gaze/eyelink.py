@@ -81,9 +81,12 @@ def _displays(trial: str, last_start: float) -> Iterator[tuple[float, float, dic
 def read_asc(text: str, is_stimulus: Callable[[str], bool]) -> tuple[pd.DataFrame, pd.DataFrame, str | None]:
     """The fixations, the variables of each one's trial, and the size of the screen."""
     text = "".join(f"\n{line.strip()}" for line in re.findall(r"(?m)(?:^|\r)((?:MSG|EFIX|START)\s[^\r\n]*)", text))
+    text = text.replace("\xa0", " ")
     efix = rf"EFIX\s+([LR]){NUMBER * 2}\s+\S+\s+(\S+)\s+(\S+)"
     if broken := re.search(rf"(?m)^(?!{efix})EFIX.*".replace(r"\s", r"[ \t]"), text):
         raise InputError(f"The line {broken[0]!r} is not a whole fixation.")
+    if odd := [line for line in re.findall("MSG.*!V IMGLOAD.*", text) if not re.match(MESSAGE + LOAD, line)]:
+        raise InputError(f"The line {odd[0]!r} does not say which image was shown, and where.")
     rows, variables = [], []
     for number, trial in enumerate((each for each in split_trials(text + "\n", is_stimulus) if "\nEFIX" in each), 1):
         fixations = re.findall(f"(?m)^{efix}", trial)

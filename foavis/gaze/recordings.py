@@ -234,6 +234,10 @@ def join(parts: Sequence[Sheet], given: Mapping[str, str], stimuli: Collection[s
     table = pd.concat(_named(parts, stimuli), ignore_index=True)
     table["subject"], notes = one_spelling(table["subject"], "Observers")
     table["image"] = one_spelling(table["image"], "Images")[0]
+    if "event" in table and (
+        events := [word for word in table["event"].dropna().unique() if not re.fullmatch(FIXATION, word)]
+    ):
+        notes.append(f"The events that are not taken for fixations are {some(map(repr, events), 8)}.")
     table, left_out = sift(table, columns)
     left_out += Counter({(str(part.path), "Titles, totals and remarks"): len(part.around) for part in parts})
     if around := [repr(text[:40]) for part in parts for text in part.around]:
@@ -250,7 +254,7 @@ def join(parts: Sequence[Sheet], given: Mapping[str, str], stimuli: Collection[s
             raise InputError(f"{holes['file'].iloc[0]} has no {name} for the fixation at {where}.")
     if not continuous and columns["x"] != "EFIX" and "trial" not in given:
         undivided = {str(part.path): part.columns for part in parts if not {"subject", "trial"} <= {*part.columns}}
-        for file, rows in table[table["file"].isin(undivided)].groupby("file"):
+        for file, rows in table[placed & table["file"].isin(undivided)].groupby("file"):
             _check_undivided(rows, undivided[str(file)])
 
     sifted, table = table, table[table["index"].notna() & (table["subject"] != "")]
@@ -329,7 +333,7 @@ def _why_not(path: Path, root: Path, beside: Collection[Path]) -> str | None:
         return "Hidden and temporary files"
     if not re.fullmatch(r"(?i).*\.(csv|tsv|txt|xlsx?|asc|json)(\.gz)?", path.name):
         return "Files that are not tables"
-    if path.with_name("comparison.json").exists():
+    if path.absolute().parent != root and path.with_name("comparison.json").exists():
         return "Results of earlier comparisons"
     twin = re.sub(r"(all_)?gaze(_positions)?(?=\.|_on_)|samples|saccades|blinks", "fixations", path.name)
     return (
