@@ -104,8 +104,9 @@ def number_viewings(table: pd.DataFrame, columns: Mapping[str, str], sortable: b
         returns &= (step <= 0) | ("trial" not in columns)
         if len(back := table[(step < 0) & ~returns]):
             raise InputError(
-                f"The column {columns['index']} runs backwards for {back['subject'].iloc[0]} on "
-                f'{back["image"].iloc[0]}. If it is a duration, give columns "index:" to keep the rows\' order. {APART}'
+                f"In {back['file'].iloc[0]}, the column {columns['index']} runs backwards for "
+                f"{back['subject'].iloc[0]} on {back['image'].iloc[0]}. "
+                f'If it is a duration, give columns "index:" to keep the rows\' order. {APART}'
             )
     return returns.astype(int).groupby([table[name] for name in same]).cumsum().sort_index()
 
