@@ -711,6 +711,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'foavis.data.scenes.listed': ('data/scenes.html#listed', 'foavis/data/scenes.py')},
             'foavis.data.sources': { 'foavis.data.sources.DataSet': ('data/sources.html#dataset', 'foavis/data/sources.py'),
                                      'foavis.data.sources.DataSet.size': ('data/sources.html#dataset.size', 'foavis/data/sources.py'),
+                                     'foavis.data.sources.DataSet.task_is_known': ( 'data/sources.html#dataset.task_is_known',
+                                                                                    'foavis/data/sources.py'),
                                      'foavis.data.sources.DataSettings': ('data/sources.html#datasettings', 'foavis/data/sources.py'),
                                      'foavis.data.sources.DataSettings.split_names': ( 'data/sources.html#datasettings.split_names',
                                                                                        'foavis/data/sources.py'),

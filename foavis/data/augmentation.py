@@ -30,16 +30,20 @@ from .examples import Examples, Pixels
 from .records import Files, MaskIds, Part, Records, Table, content_of, read_image
 
 # %% ../../nbs/data/05_augmentation.ipynb #96c5442b
-def classification_view(picture: Image.Image, size: int, augment: bool, least_crop: float = 0.08) -> Pixels:
+def classification_view(
+    picture: Image.Image, size: int, augment: bool, least_crop: float = 0.08, mirror: bool = True
+) -> Pixels:
     """(S, S, 3)."""
     from torchvision.transforms import v2
 
     if augment:
-        return np.array(v2.RandomHorizontalFlip()(v2.RandomResizedCrop(size, (least_crop, 1.0))(picture)))
+        return np.array(v2.RandomHorizontalFlip(0.5 * mirror)(v2.RandomResizedCrop(size, (least_crop, 1.0))(picture)))
     return np.array(v2.CenterCrop(size)(v2.Resize(round(size * 256 / 224))(picture)))
 
 # %% ../../nbs/data/05_augmentation.ipynb #74b40da1
-def segmentation_view(picture: Image.Image, mask: Pixels, size: int, augment: bool, fill: int) -> tuple[Pixels, Pixels]:
+def segmentation_view(
+    picture: Image.Image, mask: Pixels, size: int, augment: bool, fill: int, mirror: bool = True
+) -> tuple[Pixels, Pixels]:
     """(S, S, 3) pixels and (S, S) labels."""
     from torchvision.transforms import InterpolationMode, v2
     from torchvision.transforms.v2 import functional as tf
@@ -53,7 +57,7 @@ def segmentation_view(picture: Image.Image, mask: Pixels, size: int, augment: bo
     image = tf.resize(image, [size, size], InterpolationMode.BILINEAR, antialias=True)
     labels = tf.resize(labels, [size, size], InterpolationMode.NEAREST)
     if augment:
-        if torch.rand(()) < 0.5:
+        if torch.rand(()) < 0.5 * mirror:
             image, labels = image.flip(-1), labels.flip(-1)
         image = v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.4, 0.1)], p=0.8)(image)
         image = v2.RandomGrayscale(p=0.1)(image)
@@ -123,6 +127,7 @@ class Photographs(Examples):
     upright: bool = False
     draft: bool = False  # decode no larger than needed
     least_crop: float = 0.08
+    mirror: bool = True
     _cache: dict[int, tuple[Pixels, Pixels | int]] = field(default_factory=dict, init=False, compare=False, repr=False)
     _cache_bytes: list[int] = field(default_factory=lambda: [0], init=False, compare=False, repr=False)
 
@@ -161,8 +166,8 @@ class Photographs(Examples):
         picture, label = self._read_cached(index)
         with seeded(index, draw):
             if isinstance(label, int):
-                return classification_view(picture, self.task.size, self.augment, self.least_crop), label
-            return segmentation_view(picture, label, self.task.size, self.augment, self.fill)
+                return classification_view(picture, self.task.size, self.augment, self.least_crop, self.mirror), label
+            return segmentation_view(picture, label, self.task.size, self.augment, self.fill, self.mirror)
 
     def fingerprint(self) -> str:
         state, size = _state(self.records)

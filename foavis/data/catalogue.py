@@ -30,7 +30,8 @@ DATASETS: dict[str, DataSet] = {name: find_part("dataset", name) for name in PAR
 
 def task_of(settings: DataSettings) -> Task:
     """What a model for this data takes and gives. Only one's own data must be opened to know that."""
-    task = open_data(settings).task if settings.dataset == "folder" else DATASETS[settings.dataset].task
+    entry = DATASETS[settings.dataset]
+    task = entry.task if entry.task_is_known else open_data(settings).task
     return replace(task, size=settings.size or task.size)
 
 
@@ -59,6 +60,7 @@ def open_data(settings: DataSettings, given: Any = None, scoring: bool = False) 
     For `scoring`, the training images need not be there and are not fetched, so the `training` split is not to be used.
     """
     entry, folder, source = DATASETS[settings.dataset], data_folder(settings.data_dir), settings.source
+    settings = settings.model_copy(update=entry.defaults | settings.model_dump(exclude_none=True))
     if not entry.layout and (given is not None or source is not None):
         raise InputError(
             f"{settings.dataset} is built in. For your own data, add -p dataset folder, or dataset='folder'."
@@ -70,7 +72,7 @@ def open_data(settings: DataSettings, given: Any = None, scoring: bool = False) 
         root = folder
     else:
         root = folder / hub_folder(repository_in(source)) if from_hub else data_folder(source)
-    if settings.dataset == "folder" and not (given or source or settings.data_dir):
+    if entry.needs_source and not (given or source or settings.data_dir):
         raise InputError("Say where your data is, as in -p source my_folder.")
 
     if source and not (given or from_hub or root.exists()):

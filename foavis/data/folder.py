@@ -115,7 +115,7 @@ def _classes(search: Search, root: Path, names: Sequence[str], sets: Sequence[Re
     if len(names) < 2:
         raise InputError(f"Classification needs two classes or more, and {root} has only {some(names)}.")
     training, validation = sets[:2] if len(sets) > 1 else hold_out(sets[0], lots, by_class=True)
-    return search.photographs(replace(OWN, class_names=tuple(names)), root, training, validation)
+    return search.photographs(replace(OWN, class_names=tuple(names)), root, training, validation, as_shown=True)
 
 
 def _masks(search: Search, root: Path, sets: Sequence[Records], near: Sequence[Path], lots: Lots = None) -> Data:
@@ -123,7 +123,7 @@ def _masks(search: Search, root: Path, sets: Sequence[Records], near: Sequence[P
     names, ids = understand_masks(records, None if search.given else find_legend(*near), root)
     task = replace(OWN, kind="segmentation", class_names=tuple(names), size=512, ignore_label=255)
     training, validation = sets[:2] if len(sets) > 1 else hold_out(sets[0], lots, by_class=False)
-    return search.photographs(task, root, training, validation, ids)
+    return search.photographs(task, root, training, validation, ids, as_shown=True)
 
 
 def _from_tables(search: Search, root: Path, training: Table, validation: Table | None) -> Data:
@@ -256,4 +256,6 @@ OWN_SET = DataSet(
     OWN,
     find_own,
     layout="a folder for each class, pictures and a table of labels, images/ and masks/, or parquet shards",
+    needs_source=True,
+    defaults={"mirror": False},
 )

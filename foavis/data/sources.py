@@ -68,13 +68,14 @@ def names_in(pair: str | None) -> list[str]:
 
 class DataSettings(RunSettings):
     dataset: DatasetName = "digits"
-    source: str | None = None  # a folder, hub:owner/name, or "hub" for the set's usual copy there
+    source: str | None = None  # a folder, a table of files, hub:owner/name, or "hub" for the set's usual copy there
     splits: Pair | None = None  # of a table or a folder: for training, and for validation
     columns: Pair | None = None  # of a table: the images, and the labels
     mask_ids: Literal["raw", "train"] = "raw"  # "train" for masks that another tool has renumbered
     listed: bool = False  # only the images of the shipped runs
     size: Annotated[int, Field(ge=16, le=2048)] | None = None  # pixels along a side; by default the published size
     least_crop: Annotated[float, Field(ge=0.08, le=1)] = 0.08  # of a photograph's area, in training a classifier
+    mirror: bool | None = None  # flip half of the training photographs; by default as the data set says
     quirks: Quirks = "published"
 
     def split_names(self, split: Split) -> Sequence[str]:
@@ -152,9 +153,15 @@ class Search:
         return None
 
     def photographs(
-        self, task: Task, place: Path, training: Records, validation: Records | None, ids: MaskIds | None = None
+        self,
+        task: Task,
+        place: Path,
+        training: Records,
+        validation: Records | None,
+        ids: MaskIds | None = None,
+        as_shown: bool = False,
     ) -> Data:
-        """A data set from the records of its splits."""
+        """A data set from the records of its splits. The published sets are read as stored, and not `as_shown`."""
         where = "the given dataset" if self.given else str(place)
         if validation is None or not (len(training) and len(validation)):
             raise InputError(f"There are no {'validation' if len(training) else 'training'} images in {where}.")
@@ -164,8 +171,9 @@ class Search:
         task = replace(task, size=self.settings.size or task.size)
         corrected = self.settings.quirks == "corrected"
         fill = (task.ignore_label or 0) if corrected else 0
-        plain = Photographs(task, validation, False, ids, fill, upright=task.name == "folder", draft=corrected)
-        data = Data(replace(plain, records=training, augment=True, least_crop=self.settings.least_crop), plain, where)
+        plain = Photographs(task, validation, False, ids, fill, upright=as_shown, draft=corrected)
+        varied = replace(plain, least_crop=self.settings.least_crop, mirror=self.settings.mirror is not False)
+        data = Data(replace(varied, records=training, augment=True), plain, where)
         for split in [data.validation] if self.scoring else [data.training, data.validation]:
             assert isinstance(split, Photographs)
             split.check()
@@ -183,6 +191,13 @@ class DataSet:
     downloads: Sequence[Download] = ()  # those that scoring needs
     training_downloads: Mapping[str, Download] = field(default_factory=dict)  # the others, by the path that each makes
     hub: Mapping[str, float] = field(default_factory=dict)  # repositories, with their size in bytes
+    needs_source: bool = False  # it has no usual place, so the place that is given is part of a run's identity
+    defaults: dict[str, Any] = field(default_factory=dict)  # settings, which a recipe or the user may overrule
+
+    @property
+    def task_is_known(self) -> bool:
+        """If not, the data must be opened to learn its kind of task, its classes and its counts."""
+        return bool(self.task.class_names)
 
     def size(self, scoring: bool = False) -> float:
         """Of the usual download: the official files, or else the hub's."""

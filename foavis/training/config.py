@@ -144,7 +144,7 @@ class Config(LearningSettings, ModelSettings, DataSettings, Machine):
 
     def identity(self, exclude_defaults: bool = False) -> dict[str, Any]:
         """The settings that affect the result. Where a known data set lies is not one of them."""
-        names = {*IDENTITY, *["source"] * (self.dataset == "folder")}
+        names = {*IDENTITY, *["source"] * DATASETS[self.dataset].needs_source}
         return self.model_dump(include=names, exclude_defaults=exclude_defaults)
 
     @property
@@ -219,6 +219,8 @@ def _check_together(config: Config) -> None:
         raise ValueError(f"{config.gpus} gpus cannot share a batch_size of {config.batch_size}.")
     if task.channels == 1 and config.size not in (None, task.size):
         raise ValueError(f"size cannot be {config.size}: {config.dataset} is drawn on {task.size} pixels.")
+    if task.channels == 1 and config.mirror:
+        raise ValueError(f"mirror is for photographs: the digits of {config.dataset} are never mirrored.")
 
 # %% ../../nbs/training/02_config.ipynb #ab6aa227
 _OF_A_POLICY = ("policy_head", "policy_layers", "stop_gradient", "policy_weight", "policy_lr_factor")
@@ -316,7 +318,8 @@ def _recipe_values(recipe: Recipe, choices: dict[str, Any], backbone: str) -> di
         values["init"] = str(values["init"]).replace("{dataset}", dataset)
     if DATASETS[dataset].task.channels == 1:  # a recipe's size is for photographs, and a canvas has its own
         values.pop("size", None)
-    return dict(find_part("backbone", backbone).defaults(backbone) | _needed_parts(backbone, policy) | values)
+    defaults = DATASETS[dataset].defaults | find_part("backbone", backbone).defaults(backbone)
+    return dict(defaults | _needed_parts(backbone, policy) | values)
 
 
 def _needed_parts(backbone: str, policy: str) -> dict[str, str]:
@@ -335,7 +338,8 @@ def _form_of_init(dataset: str, given: dict[str, Any]) -> dict[str, Any]:
             f"{init} has the backbone {source.backbone}, and importing that runs its code: "
             f"if you trust it, add -p backbone {source.backbone}."
         )
-    form = {name: getattr(source, name) for name in names} | ({"size": source.task.size} if dataset == "folder" else {})
+    form = {name: getattr(source, name) for name in names}
+    form |= {} if DATASETS[dataset].task_is_known else {"size": source.task.size}
     if not is_own(source.backbone) and "width" in find_part("backbone", source.backbone).unused:
         form["rank"] = form.pop("width")
     return form
@@ -356,7 +360,8 @@ def _with_named_parts(given: dict[str, Any]) -> dict[str, Any]:
 
 def _with_full_paths(given: dict[str, Any]) -> dict[str, Any]:
     """A folder or file is the same one however it was typed, and wherever the run is continued from."""
-    source = given.get("source", given.get("data_dir") if given.get("dataset") == "folder" else None)
+    entry = DATASETS.get(str(given.get("dataset")))
+    source = given.get("source", given.get("data_dir") if entry and entry.needs_source else None)
     if source is not None and not (
         "source" in given and (is_hub_source(str(source)) or str(source).startswith("dataset:"))
     ):

@@ -26,6 +26,7 @@ _SAME_DATA = {
     "columns",
     "mask_ids",
     "size",
+    "mirror",
     "width",
     "rank",
     "features",

@@ -23,7 +23,7 @@ from ..base.errors import TrainingError
 from ..base.files import fingerprint
 from ..base.parts import find_part
 from ..base.runtime import Stopped, progress, say, seeded, stop_requests
-from ..data.catalogue import open_data, task_of
+from ..data.catalogue import DATASETS, open_data, task_of
 from ..data.examples import Data, batches, training_request
 from ..objective import Objective
 from ..passive import build_model
@@ -92,11 +92,12 @@ class Trainer:
     """Trains the model of a config. `data` may be a `datasets.Dataset`, or a mapping of them by split."""
 
     def __init__(self, config: Config, data: Any = None) -> None:
-        if data is not None and not isinstance(data, Data) and config.dataset == "folder":
+        entry = DATASETS[config.dataset]
+        if data is not None and not isinstance(data, Data) and entry.needs_source:
             marks = [part._fingerprint for part in (data.values() if isinstance(data, Mapping) else [data])]
             config = config.model_copy(update={"source": f"dataset:{fingerprint(marks)}"})
         self.config, self.given = config, data
-        opened = data is not None or config.dataset == "folder"
+        opened = data is not None or not entry.task_is_known
         task = self.data.task if opened else task_of(config)
         self.schedule = Schedule.of(config, len(self.data.training) if opened else None)
         self.hardware = Hardware.of(config, task)

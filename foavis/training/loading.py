@@ -29,7 +29,7 @@ from ..base.errors import InputError, NotFound, suggest
 from ..base.files import atomic, bundled, data_folder
 from ..base.parts import find_part
 from ..base.runtime import pick_device, say, seeded
-from ..data.catalogue import command
+from ..data.catalogue import DATASETS, command
 from ..data.downloads import Download, fetch
 from ..data.sources import PUBLISHED_TASKS
 from ..model import Model
@@ -64,6 +64,8 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
         settings["source"] = f"hub:{settings['source']}"
     if str(settings.get("backbone")).startswith("timm:") and "width" in settings and "rank" not in settings:
         settings["rank"] = settings.pop("width")  # which was its name until 0.2
+    if (entry := DATASETS.get(str(settings.get("dataset")))) and "mirror" in entry.defaults:
+        settings.setdefault("mirror", True)  # until 0.3, all photographs were mirrored
     return settings
 
 
