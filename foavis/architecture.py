@@ -26,6 +26,7 @@ class Task:
     std: tuple[float, ...]
     ignore_label: int | None = None  # marks the pixels that nobody labelled
     unused_labels: tuple[int, ...] = ()  # outputs of the model that stand for no real class
+    white: int | None = None  # the value that becomes 1, if the model was trained on pictures of more than 8 bits
 
     @property
     def channels(self) -> int:

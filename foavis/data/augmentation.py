@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CHECKED', 'REREAD_BYTES', 'CACHE_BYTES', 'SMALLEST_PART', 'classification_view', 'segmentation_view', 'in_files',
-           'Photographs', 'unaugmented']
+           'state_of_records', 'Photographs', 'unaugmented']
 
 # %% ../../nbs/data/05_augmentation.ipynb #802692f6
 import hashlib
@@ -89,14 +89,14 @@ def _files(records: Records) -> Iterator[Path]:
         yield from (each for each in (record.image, record.label) if isinstance(each, Path))
 
 
-def _state(records: Records) -> tuple[list[object], int]:
+def state_of_records(records: Records) -> tuple[list[object], int]:
     """A state that changes with any edit of the records, and their size in bytes. No picture is read for it."""
     if isinstance(records, Part):
-        state, size = _state(records.records)
+        state, size = state_of_records(records.records)
         return [*state, list(records.rows)], size
     if isinstance(records, Table):
         return records.state()
-    files = [state_of(file) for file in _files(records)]
+    files = [state_of(file) for file in (*_files(records), *getattr(records, "shared", ()))]
     return [*files], sum(size for _, size, *_ in files)
 
 
@@ -128,6 +128,7 @@ class Photographs(Examples):
     draft: bool = False  # decode no larger than needed
     least_crop: float = 0.08
     mirror: bool = True
+    with_bar: bool = False  # show the progress of fingerprinting
     _cache: dict[int, tuple[Pixels, Pixels | int]] = field(default_factory=dict, init=False, compare=False, repr=False)
     _cache_bytes: list[int] = field(default_factory=lambda: [0], init=False, compare=False, repr=False)
 
@@ -144,7 +145,7 @@ class Photographs(Examples):
         """A picture and its label, at their own size."""
         record, task = self.records[index], self.task
         least = math.ceil(task.size / SMALLEST_PART[task.kind][self.augment]) if self.draft else None
-        picture, size = read_image(record, self.upright, least)
+        picture, size = read_image(record, self.upright, least, task.white)
         if isinstance(record.label, int) != (task.kind == "classification"):
             raise InputError(f"Cannot use {record.name}: its label is of the wrong kind for {task.kind}.")
         if isinstance(record.label, int):
@@ -170,11 +171,14 @@ class Photographs(Examples):
             return segmentation_view(picture, label, self.task.size, self.augment, self.fill, self.mirror)
 
     def fingerprint(self) -> str:
-        state, size = _state(self.records)
+        state, size = state_of_records(self.records)
         if size <= REREAD_BYTES:
             return super().fingerprint()
         labels = hashlib.sha256(b"".join(self._labels())).hexdigest()
-        return remembered([self.task.kind, self.task.class_names, labels, state], super().fingerprint)
+        return remembered(
+            [self.task.kind, self.task.class_names, labels, state],
+            lambda: Examples.fingerprint(replace(self, with_bar=True)),
+        )
 
     def _labels(self) -> Iterator[bytes]:
         yield repr(self.ids and sorted(self.ids.labels.items())).encode()
@@ -182,7 +186,7 @@ class Photographs(Examples):
 
     def contents(self) -> Iterator[bytes]:
         yield from self._labels()
-        yield from _contents(self.records, silent=_state(self.records)[1] <= REREAD_BYTES)
+        yield from _contents(self.records, silent=not self.with_bar)
 
     def check(self) -> None:
         for index in np.unique(np.linspace(0, len(self) - 1, CHECKED).round()):

@@ -20,7 +20,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from ..base.errors import InputError, some
 from ..base.files import read_lines
-from .records import MaskIds, Record, mask_name, opened
+from .records import MaskIds, Record, is_hidden, mask_name, opened
 from .spreadsheets import Columns, plain, read_columns
 
 # %% ../../nbs/data/12_masks.ipynb #72756c61
@@ -103,7 +103,11 @@ def read_legend(path: Path) -> Legend:
 def find_legend(*folders: Path) -> Legend | None:
     """From the first of the folders that has one. A file with colours says more than one without."""
     for folder in folders:
-        files = [path for path in sorted(folder.iterdir()) if re.fullmatch(_FILES, plain(path.stem))]
+        files = [
+            path
+            for path in sorted(folder.iterdir())
+            if re.fullmatch(_FILES, plain(path.stem)) and not is_hidden(path.name)
+        ]
         if found := [read_legend(path) for path in files if path.suffix.lower() in (".txt", ".csv", ".tsv", ".xlsx")]:
             return max(found, key=lambda legend: len(legend.colours))
     return None

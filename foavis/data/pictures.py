@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PictureSource', 'MAX_PIXELS', 'FIRST_SUFFIXES', 'SUFFIXES', 'WHITES', 'Fit', 'Points', 'read_picture', 'read_upload',
-           'Frame', 'read_points']
+           'check_one_page', 'is_deep', 'white_for', 'Frame', 'read_points']
 
 # %% ../../nbs/data/03_pictures.ipynb #55e2ff70
 import io
@@ -12,7 +12,9 @@ import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -20,7 +22,7 @@ import numpy as np
 import pillow_heif
 import torch
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 from torch import Tensor
 
 from ..architecture import Task
@@ -29,30 +31,44 @@ from ..base.errors import InputError
 # %% ../../nbs/data/03_pictures.ipynb #a35849bf
 PictureSource = str | os.PathLike[str] | Image.Image | NDArray[Any] | Tensor
 MAX_PIXELS = 80_000_000
+# Version 0.1 read only these.
 FIRST_SUFFIXES = {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-SUFFIXES = FIRST_SUFFIXES | {".heic", ".heif", ".hif", ".jp2", ".jpe", ".tga"}  # more than version 0.1 read
+SUFFIXES = FIRST_SUFFIXES | {".heic", ".heif", ".hif", ".jp2", ".jpe", ".pbm", ".pcx", ".pnm", ".tga"}
 WHITES = (1, 255, 1023, 4095, 16383, 65535)
 pillow_heif.register_heif_opener()
 
 
-def read_picture(source: PictureSource) -> Image.Image:
-    """An upright 8-bit RGB picture, from a path, a PIL image, an (H, W[, C]) array or a (C, H, W) tensor."""
+def read_picture(source: PictureSource, white: int | None = None) -> Image.Image:
+    """An upright 8-bit sRGB picture, from a path, a PIL image, an (H, W[, C]) array or a (C, H, W) tensor.
+
+    `white` is for a picture of more than 8 bits. By default, its own largest value decides.
+    """
     if isinstance(source, np.ndarray | Tensor):
-        return _as_shown(_from_array(source))
+        return _as_shown(_from_array(source, white))
     if isinstance(source, Image.Image):
-        return _as_shown(source)
+        return _as_shown(source, white)
     # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles it if it lies on its side.
-    return _decode(source, lambda: Path(source).expanduser().open("rb"))
+    return _decode(source, lambda: Path(source).expanduser().open("rb"), white)
 
 
-def read_upload(name: str, content: bytes) -> Image.Image:
-    return _decode(name, lambda: io.BytesIO(content))
+def read_upload(name: str, content: bytes, white: int | None = None) -> Image.Image:
+    return _decode(name, lambda: io.BytesIO(content), white)
 
 
-def _decode(source: object, opener: Callable[[], BinaryIO]) -> Image.Image:
+def check_one_page(picture: Image.Image) -> None:
+    """The previews that scanners and phones put beside a picture are no pages."""
+    if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "HEIF"):
+        width = picture.width
+        if (pages := sum(page.width > width / 2 for page in ImageSequence.Iterator(picture))) > 1:
+            raise InputError(f"it has {pages} pages or frames. Save each as a file of its own.")
+        picture.seek(0)
+
+
+def _decode(source: object, opener: Callable[[], BinaryIO], white: int | None) -> Image.Image:
     try:
         with opener() as file, Image.open(file) as picture:
-            return _as_shown(picture)
+            check_one_page(picture)
+            return _as_shown(picture, white)
     except UnidentifiedImageError:
         raise InputError(f"Cannot read {source} as a picture: foavis cannot identify its format.") from None
     except FileNotFoundError as error:
@@ -63,21 +79,43 @@ def _decode(source: object, opener: Callable[[], BinaryIO]) -> Image.Image:
         raise InputError(f"Cannot read {source} as a picture: {error}") from None
 
 # %% ../../nbs/data/03_pictures.ipynb #62d92a39
-def _as_shown(picture: Image.Image) -> Image.Image:
+def _as_shown(picture: Image.Image, white: int | None = None) -> Image.Image:
     if not 0 < picture.width * picture.height <= MAX_PIXELS:
         raise InputError(f"A picture may have 1 to {MAX_PIXELS:,} pixels, not {picture.width} x {picture.height}.")
     deep_colour = picture.getexif().get(ExifTags.Base.BitsPerSample) == (16, 16, 16) and picture.format == "TIFF"
     picture = ImageOps.exif_transpose(picture)
     if deep_colour and 0 < np.asarray(picture).max() < 16:  # Pillow keeps only the upper 8 bits of such a file
         raise InputError("its colours use only the values 0 to 4,095 of 65,535. Save it with 8 bits, or with all 16.")
-    if picture.mode.startswith(("F", "I")):
-        picture = _from_array(np.asarray(picture))
-    if picture.has_transparency_data:
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return picture.convert("RGB")
+    profile = picture.info.get("icc_profile")
+    if is_deep(picture):
+        picture = _from_array(np.asarray(picture), white)
+    alpha = picture.convert("RGBA").getchannel("A") if picture.has_transparency_data else None
+    colours = picture.convert("RGBA" if alpha else "RGB").convert("RGB")
+    if profile:
+        with suppress(ImageCms.PyCMSError, OSError):
+            transform = _to_srgb(profile, picture.mode == "CMYK")
+            colours = transform.apply((colours if alpha else picture).convert(transform.input_mode))
+    colours.info.pop("icc_profile", None)
+    return Image.composite(colours, Image.new("RGB", picture.size, "white"), alpha) if alpha else colours
 
 
-def _from_array(source: NDArray[Any] | Tensor) -> Image.Image:
+@lru_cache(maxsize=16)
+def _to_srgb(profile: bytes, inks: bool) -> ImageCms.ImageCmsTransform:
+    source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    mode = "CMYK" if inks else "L" if source.profile.xcolor_space == "GRAY" else "RGB"
+    return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+
+
+def is_deep(picture: Image.Image) -> bool:
+    """Whether it has more than 8 bits."""
+    return picture.mode.startswith(("F", "I"))
+
+
+def white_for(largest: float) -> int:
+    return next((white for white in WHITES if largest <= white + 1e-5), WHITES[-1])
+
+
+def _from_array(source: NDArray[Any] | Tensor, white: int | None) -> Image.Image:
     array = source
     if isinstance(array, Tensor):
         array = (array.permute(1, 2, 0) if array.ndim == 3 else array).numpy(force=True)
@@ -93,7 +131,11 @@ def _from_array(source: NDArray[Any] | Tensor) -> Image.Image:
                 f"A picture's values must lie between 0 and 1, or have 8 to 16 bits (not normalised). "
                 f"These go from {array.min():g} to {array.max():g}."
             )
-        array = (array / min(white for white in WHITES if high <= white + 1e-5) * 255).round().astype(np.uint8)
+        if not white or (array.dtype.kind in "fb" and white_for(high) == 1):
+            white = white_for(high)
+        if white_for(high) > white:
+            raise InputError(f"Its values reach {high:g}, but white is {white} in the model's training pictures.")
+        array = (array / white * 255).round().astype(np.uint8)
     return Image.fromarray(array)
 
 # %% ../../nbs/data/03_pictures.ipynb #66033cef

@@ -78,6 +78,11 @@ class DataSettings(RunSettings):
     mirror: bool | None = None  # flip half of the training photographs; by default as the data set says
     quirks: Quirks = "published"
 
+    @property
+    def resumes(self) -> bool:
+        """Whether a stored run goes on with this data. It keeps its own split, so files that fit nowhere do no harm."""
+        return False
+
     def split_names(self, split: Split) -> Sequence[str]:
         return [names_in(self.splits)[SPLITS.index(split)]] if self.splits else SPLIT_NAMES[split]
 

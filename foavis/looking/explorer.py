@@ -166,7 +166,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self, name: str, model: Model, image: PictureSource | None, seed: int, loader: Callable[[str], Model] = load
     ) -> None:
         title = Path(image).name if isinstance(image, str | os.PathLike) else "your picture"
-        self.uploads = {} if image is None else {title: read_picture(image)}
+        self.uploads = {} if image is None else {title: read_picture(image, model.task.white)}
         self.models, self.loader, self.seed, self.busy = {name: model}, loader, seed, False
         self.menus = {
             kind: widgets.Dropdown(description=kind, layout={"width": "230px"}) for kind in ("model", "policy", "image")
@@ -271,7 +271,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self.warn(note)
 
     def _take_upload(self, name: str, content: bytes) -> None:
-        self.uploads[name] = read_upload(name, content)
+        self.uploads[name] = read_upload(name, content, self.game.model.task.white)
         self._offer("image", list(self.uploads | self.examples), name)
         self._take_picture()
 
@@ -280,7 +280,7 @@ def explore(
     model: Model | str | os.PathLike[str] | None = None, image: PictureSource | None = None, seed: int = 0
 ) -> Explorer:
     """A widget in which you choose the fixations. `model`, `image` and `seed` are as in `look`."""
-    model = model_for(None if image is None else read_picture(image)) if model is None else model
+    model = model_for(image) if model is None else model
     name, loaded = ("your model", model) if isinstance(model, Model) else (str(model), load(model))
     return Explorer(name, loaded, image, ExploreSettings(seed=seed).seed)
 
@@ -291,7 +291,7 @@ class ExploreSettings(ModelSettings):
     seed: Seed = 0
 
     def open(self) -> Explorer:
-        name = self.model or model_for(read_picture(self.image) if self.image else None)
+        name = self.model or model_for(self.image or None)
         loader = partial(
             load, device=self.device, data_dir=self.data_dir, allow_import=self.allow_import, download=self.download
         )

@@ -44,8 +44,8 @@ def is_canvas(picture: Image.Image) -> bool:
     return bool(np.ptp(pixels, axis=2).mean() < 2 and np.median(pixels) < 16)
 
 
-def model_for(picture: Image.Image | None) -> str:
-    return "digits" if picture is None or is_canvas(picture) else "imagenet"
+def model_for(pictures: object) -> str:
+    return "digits" if pictures is None else "imagenet"
 
 
 def caution(task: Task, picture: Image.Image) -> str:
@@ -212,9 +212,10 @@ class Viewing(Settings):
         return replace(rollout, stop_at=self.stop_at)
 
     @torch.no_grad()
-    def look(self, image: PictureSource, rollout: Rollout, number: int = 0) -> Look:
-        """Pictures with different numbers get different draws."""
-        picture, model, task = read_picture(image), rollout.model, rollout.model.task
+    def look(self, image: PictureSource, rollout: Rollout, number: int = 0, white: int | None = None) -> Look:
+        """Pictures with different numbers get different draws. `white` counts if the model has none."""
+        model, task = rollout.model, rollout.model.task
+        picture = read_picture(image, task.white or white)
         frame, title = (
             Frame(picture.size, task.size, self.fit),
             Path(image).name if isinstance(image, str | os.PathLike) else "",
@@ -252,7 +253,7 @@ def look(
 ) -> Look:
     """Roll a model out on a path, a PIL image or an array. `model` may be anything that `load` takes.
 
-    By default it is `digits` for a digit canvas, and otherwise `imagenet`.
+    By default it is `imagenet`.
     `policy` is a heuristic's name, an object with the policy protocol, or another model. With `sample`, fixations are
     drawn from its maps, by `seed`; that is the default for several `repeats`, and for a model that was fitted to
     people. `start` is an (x, y) first fixation, and `fixations` a whole path, both in the picture's pixels.
@@ -268,7 +269,7 @@ def look(
         fixations=fixations,
         stop_at=stop_at,
     )
-    model = model if isinstance(model, Model) else load(model or model_for(read_picture(image)))
+    model = model if isinstance(model, Model) else load(model or model_for(image))
     result = viewing.look(image, viewing.rollout(model, policy))
     if note := caution(model.task, result.picture):
         say(note)

@@ -30,7 +30,8 @@ from ..base.files import alone_in, checkout, checksum, code_of, fingerprint, out
 from ..base.parts import find_part, is_own
 from ..data.catalogue import open_data
 from ..data.examples import Data, describe_counts
-from ..data.folder import split_by_position, split_record
+from ..data.folder import OwnData, as_recorded, split_by_position, split_record, with_white
+from ..data.inventory import as_csv
 from ..scoring.passes import Scores
 from ..scoring.reported import Score, reported_sum
 from ..trainer import Row
@@ -94,7 +95,9 @@ def inputs_of(config: Config, data: Data) -> dict[str, str]:
 
 
 def run_for(config: Config, data: Data) -> Run:
-    plain, inputs = Run.of(config), inputs_of(config, data)
+    plain = Run.of(config)
+    recorded = config.resumes and (plain.folder / "split.json").is_file()
+    inputs = inputs_of(config, with_own_split(plain, data) if recorded else data)
     if config.resumes:
         stored = plain.read("inputs.json") if (plain.folder / "inputs.json").is_file() else inputs
         changed = [name for name in inputs if stored.get(name) != inputs[name]]
@@ -127,8 +130,14 @@ def data_record(data: Data) -> dict[str, object]:
 
 
 def with_own_split(run: Run, data: Data) -> Data:
-    old = (run.folder / "last.pt").is_file() and not (run.folder / "split.json").is_file()
-    return split_by_position(data) if old else data
+    """A user's data as a run has had it so far: with its split, and with its scale for 16-bit pictures."""
+    if not isinstance(data, OwnData) or not (file := run.folder / "last.pt").is_file():
+        return data
+    if data.task.white:
+        data = with_white(data, architecture_of(str(file)).task.white)
+    return (
+        as_recorded(data, run.read("split.json")) if (run.folder / "split.json").is_file() else split_by_position(data)
+    )
 
 
 def _might_be(run: Run, data: Data) -> bool:
@@ -229,8 +238,10 @@ def record_start(run: Run, data: Data, step: int, hardware: Mapping[str, Any], i
     }
     versions = {"python": platform.python_version()} | {name: it and it.version for name, it in installed.items()}
     start = {"step": step, "time": f"{datetime.now(UTC):%FT%TZ}", "commit": _commit(), "versions": versions, **hardware}
-    if step == 0 and data.task.name == "folder":
+    if step == 0 and isinstance(data, OwnData):
         run.write("split.json", split_record(data))
+        if data.entries:
+            write_text(run.folder / "data.csv", as_csv(data.entries))
     about = {"place": data.place, "counts": data.counts, "full": dict(data.full)}
     run.write(
         "provenance.json",

@@ -37,7 +37,7 @@ def folder(*patterns, count=4, files=None):
 
 
 def opened(root, **settings):
-    return open_data(DataSettings(dataset="folder", source=str(root), size=32, **settings))
+    return open_data(DataSettings(dataset="folder", source=str(root), size=32, output_dir=scratch.name, **settings))
 
 
 def refused(root, cause, **settings):
