@@ -277,10 +277,7 @@ def _records(
 
 def _survey(pictures: Sequence[Entry]) -> list[Seen]:
     """Of the pictures that can be used. The others are left over."""
-    masks = [entry.mask for entry in pictures if entry.mask and not entry.mask.lower().endswith(".json")]
-    seen = survey(
-        Files([entry.file for entry in pictures], masks if len(masks) == len(pictures) else [0] * len(pictures))
-    )
+    seen = survey(Files([entry.file for entry in pictures], [0] * len(pictures)))
     for entry, each in zip(pictures, seen, strict=True):
         if each.problem:
             entry.leave(f"that cannot be used: {each.problem}", over=True)

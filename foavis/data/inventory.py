@@ -13,7 +13,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..base.errors import InputError, some
@@ -35,14 +35,12 @@ class Entry:
     left_out: str = ""  # the reason
     left_over: bool = False
     folders: tuple[str, ...] = ()  # above the file, from the first that says more than its split or its role
+    stem: str = field(init=False)
+    suffix: str = field(init=False)
 
-    @property
-    def stem(self) -> str:
-        return os.path.splitext(os.path.basename(self.file))[0]
-
-    @property
-    def suffix(self) -> str:
-        return os.path.splitext(self.file)[1].lower()
+    def __post_init__(self) -> None:
+        self.stem, suffix = os.path.splitext(os.path.basename(self.file))
+        self.suffix = suffix.lower()
 
     def leave(self, reason: str, over: bool = False) -> None:
         self.left_out, self.left_over = reason, over

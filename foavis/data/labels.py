@@ -21,7 +21,7 @@ import pandas as pd
 from ..base.errors import InputError, some
 from .inventory import COLUMNS, Entry, from_cell, in_use, unclaimed
 from .layouts import role_of, split_in
-from .spreadsheets import Columns, NoSuchColumn, read_cells, read_columns, read_text, reading
+from .spreadsheets import Columns, NoSuchColumn, read_cells, read_text, reading
 
 # %% ../../nbs/data/19_labels.ipynb #7a8eb90f
 def _endings(path: str) -> Iterator[str]:
@@ -201,7 +201,9 @@ def give_labels(entries: Sequence[Entry], root: Path, columns: Sequence[str] = (
 # %% ../../nbs/data/19_labels.ipynb #b2dbe5c4
 def read_entries(table: Path, columns: Sequence[str] = (), splits: Sequence[str] = ()) -> list[Entry]:
     names = {column: [column] for column in COLUMNS} | dict(_columns(columns).names)
-    rows = read_columns(table, Columns(names, ["file", *["label"] * bool(columns)]))[0]
+    header, cells = _cells(table, Columns({"file": names["file"]}, ["file"]))  # so that a row with nothing else counts
+    places = Columns(names, ["label"] * bool(columns)).check(header, table)
+    rows = pd.DataFrame({ours: cells[place].str.strip() for ours, place in places.items()})
     if not {"label", "mask"} & {*rows.columns}:
         raise InputError(f"{table} has no column label or mask. Name its columns, as in -p columns image,label.")
 
@@ -210,8 +212,8 @@ def read_entries(table: Path, columns: Sequence[str] = (), splits: Sequence[str]
         return cell and os.path.normpath(file.replace("\\", "/") if "\\" in cell and not os.path.exists(file) else file)
 
     entries, seen = [], dict[str, Entry]()
-    for cells in rows.reindex(columns=COLUMNS, fill_value="").itertuples(index=False):
-        file, role, label, mask, split, left_out = map(from_cell, cells)
+    for row in rows.reindex(columns=COLUMNS, fill_value="").itertuples(index=False):
+        file, role, label, mask, split, left_out = map(from_cell, row)
         entry = Entry(path(file), role.lower() or "picture", label, path(mask), split_in(split, splits), left_out)
         entries.append(entry)
         if entry.role not in ("picture", "mask", "labels", "classes", "other"):

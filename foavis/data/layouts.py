@@ -13,8 +13,10 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import filterfalse, product
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
+from PIL import Image
 
 from ..base.errors import InputError, some
 from ..base.files import read_lines
@@ -146,15 +148,20 @@ def pair(pictures: Sequence[Entry], masks: Sequence[Entry]) -> list[list[Entry]]
 def _colours(entry: Entry) -> int:
     """The number of greys, but at most 8 if so few fill most of the picture, or if it consists of even regions."""
     with opened(Path(entry.file), entry.file) as picture:
-        greys = np.asarray(picture if is_deep(picture) else picture.convert("L"))
+        size = min(picture.width, 256), min(picture.height, 256)
+        picture.draft("L", size)
+        greys = np.asarray(
+            (picture if is_deep(picture) else picture.convert("L")).resize(size, Image.Resampling.NEAREST)
+        )
     counts = np.sort(np.unique(greys, return_counts=True)[1])
-    even = (greys[1:, 1:] == greys[:-1, :-1]).sum() > 0.9 * greys.size
+    even = (greys[:, 1:] == greys[:, :-1]).sum() > 0.9 * greys.size
     return min(len(counts), 8) if even or counts[-8:].sum() >= 0.8 * greys.size else len(counts)
 
 
 def _are_masks(masks: Sequence[Entry], everything: Sequence[Entry], named: bool) -> bool:
-    """Unless they are `named` as masks, their pictures must be photographs."""
-    flat = all(_colours(mask) <= 8 for mask in masks[:8]) and any(_colours(mask) > 1 for mask in masks[:64])
+    """Unless they are `named` as masks, their pictures must be photographs. A few exceptions decide nothing."""
+    colours = [_colours(mask) for mask in masks[:: len(masks) // 16 + 1]]
+    flat = max(colours, default=0) > 1 and median_low(colours) <= 8
     if not (flat or named):
         return False
     files = {mask.file for mask in masks}
@@ -164,7 +171,7 @@ def _are_masks(masks: Sequence[Entry], everything: Sequence[Entry], named: bool)
         return False
     if named:
         return flat or all(mask.folders == each.folders and each.stem in mask.stem for mask, each in pairs)
-    return all(_colours(picture) > 32 for _, picture in pairs[:8])
+    return median_low(_colours(picture) for _, picture in pairs[:8]) > 32
 
 
 def find_masks(pictures: Sequence[Entry]) -> list[Entry]:

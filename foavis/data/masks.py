@@ -7,6 +7,7 @@ __all__ = ['COLOURED', 'NEAR', 'code_of', 'rgb_of', 'spelled', 'Legend', 'read_l
            'inside', 'Survey', 'distances', 'OwnIds', 'understand_masks']
 
 # %% ../../nbs/data/12_masks.ipynb #12896c72
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,6 +21,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from ..base.errors import InputError, some
 from ..base.files import read_lines
+from .pictures import check_one_page, is_deep
 from .records import MaskIds, Record, is_hidden, mask_name, opened
 from .spreadsheets import Columns, plain, read_columns
 
@@ -103,12 +105,9 @@ def read_legend(path: Path) -> Legend:
 def find_legend(*folders: Path) -> Legend | None:
     """From the first of the folders that has one. A file with colours says more than one without."""
     for folder in folders:
-        files = [
-            path
-            for path in sorted(folder.iterdir())
-            if re.fullmatch(_FILES, plain(path.stem)) and not is_hidden(path.name)
-        ]
-        if found := [read_legend(path) for path in files if path.suffix.lower() in (".txt", ".csv", ".tsv", ".xlsx")]:
+        texts = [name for name in os.listdir(folder) if name.lower().endswith((".txt", ".csv", ".tsv", ".xlsx"))]
+        files = [folder / name for name in sorted(texts) if not is_hidden(name)]
+        if found := [read_legend(path) for path in files if re.fullmatch(_FILES, plain(path.stem))]:
             return max(found, key=lambda legend: len(legend.colours))
     return None
 
@@ -117,6 +116,7 @@ def upright_mask(record: Record, size: tuple[int, int] | None = None) -> tuple[I
     """A mask that is turned as a viewer turns it, and whether it is a JPEG. Its picture has (W, H) pixels."""
     assert not isinstance(record.label, int)
     with opened(record.label, mask_name(record)) as stored:
+        check_one_page(stored)
         mask, lossy = ImageOps.exif_transpose(stored), stored.format == "JPEG"
     if size and mask.size != size:  # it may have been drawn on the picture as that is stored
         with opened(record.image, record.name) as picture:
@@ -153,9 +153,15 @@ class Survey:
     palette: set[tuple[int, int]] = field(default_factory=set)  # each index that is used, with its colour
     direct: set[int] = field(default_factory=set)  # the values in files without a palette
     lossy: bool = False
+    stored: set[object] = field(default_factory=set)  # each value as the files hold it, with their palette
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, only_if_new: bool = False) -> None:
         mask, lossy = upright_mask(record)
+        palette = hash(tuple(mask.getpalette() or ()))
+        values = {(lossy, palette, value) for _, value in ([] if is_deep(mask) else mask.getcolors() or [])}
+        if only_if_new and values and values <= self.stored:
+            return
+        self.stored |= values
         self.pixels.update(counts := _counted(codes := codes_in(mask)))
         planes = np.moveaxis(np.asarray(mask.convert("RGB"), np.int16), 2, 0) if lossy else [codes]
         self.inner.update(_counted(codes[np.all([inside(plane, 4 * lossy) for plane in planes], axis=0)]))
@@ -245,7 +251,7 @@ def understand_masks(records: Iterable[Record], legend: Legend | None, place: ob
     """The names of the classes, and the rule that reads the masks."""
     seen = Survey()
     for count, record in enumerate(records, 1):
-        seen.add(record)
+        seen.add(record, only_if_new=count > 500)
         if (count == 500 and legend and _named(legend, seen)) or len(seen.pixels) > 2_000_000:
             break
     if legend and (ids := _named(legend, seen)):

@@ -57,9 +57,6 @@ def survey_records(records: Records) -> Iterator[Seen]:
             with opened(content := content_of(record.image), record.name) as picture:
                 check_one_page(picture)
                 white = _whiter(picture, white)
-            if isinstance(record.label, Path):
-                with opened(record.label, str(record.label)) as mask:
-                    check_one_page(mask)
             yield Seen(digest(content), white)
         except InputError as error:
             yield Seen("", white, str(error))
