@@ -627,6 +627,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'foavis.data.layouts._places': ('data/layouts.html#_places', 'foavis/data/layouts.py'),
                                      'foavis.data.layouts._read_lists': ('data/layouts.html#_read_lists', 'foavis/data/layouts.py'),
                                      'foavis.data.layouts._roles': ('data/layouts.html#_roles', 'foavis/data/layouts.py'),
+                                     'foavis.data.layouts._shared_words': ('data/layouts.html#_shared_words', 'foavis/data/layouts.py'),
                                      'foavis.data.layouts.find_masks': ('data/layouts.html#find_masks', 'foavis/data/layouts.py'),
                                      'foavis.data.layouts.give_masks': ('data/layouts.html#give_masks', 'foavis/data/layouts.py'),
                                      'foavis.data.layouts.pair': ('data/layouts.html#pair', 'foavis/data/layouts.py'),

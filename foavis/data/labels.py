@@ -133,12 +133,21 @@ Said = dict[str, tuple[str, str]]  # the label and the split of each file
 def _read_table(
     table: Entry, find: Finder, before: Said, columns: Sequence[str], splits: Sequence[str], one_hot: bool
 ) -> Said:
-    rows, said = read_rows(Path(table.file), columns, one_hot), Said()
+    try:
+        rows, said = read_rows(Path(table.file), columns, one_hot), Said()
+    except NoSuchColumn:
+        if split_in(table.stem) != "test":
+            raise
+        header, cells = _cells(Path(table.file), wanted := _columns(columns, "file"))
+        rows, said = [(name, "", "") for name in cells[wanted.within(header)["file"]]], Said()
     sides = {cell: split_in(cell, splits) or split_in(table.stem, splits) for cell in {row[2] for row in rows}}
-    for name, label, cell in rows if any(row[1] for row in rows) and "submission" not in table.stem.lower() else []:
+    if "submission" in table.stem.lower() or not any(label for _, label, _ in rows):
+        found = (entry for name, _, cell in rows if sides[cell] == "test" for entry in find(name, table, "test")[:1])
+        return {entry.file: ("", "test") for entry in found if entry.file not in before}
+    for name, label, cell in rows:
         file = find.one(name, table, sides[cell]).file
         first, split = said.get(file) or before.get(file) or (label, "")
-        if first != label:
+        if first not in (label, ""):
             raise InputError(f"{table.file} gives {name} several labels, {first!r} and {label!r}. foavis takes one.")
         said[file] = label, sides[cell] or split
     return said
@@ -181,14 +190,14 @@ def give_labels(entries: Sequence[Entry], root: Path, columns: Sequence[str] = (
             table.leave(f"with other columns: {error} Name those of pictures and labels, as in -p columns image,label")
         except InputError as error:  # beside class folders, a table may be about something else
             table.leave(f"not usable as labels: {error}", over=not trusted)
-    ties = {(entry.label, said[entry.file][0]) for entry in pictures if entry.label and entry.file in said}
+    ties = {(entry.label, said[entry.file][0]) for entry in pictures if entry.label and said.get(entry.file, [""])[0]}
     if trusted and len(ties) > len(dict(ties)):
         raise InputError(
             f"The folders {some(sorted({entry.label for entry in pictures} - {''}))} and the table "
             f"{in_use(tables, 'labels')[0].file} give different classes. "
             "Move one away, or name the table's columns, as in -p columns image,label."
         )
-    foldered = trusted or not said
+    foldered = trusted or not any(label for label, _ in said.values())
     for entry in pictures:
         label, split = said.get(entry.file, ("", ""))
         entry.label, entry.split = entry.label or label if foldered else label, split or entry.split

@@ -61,13 +61,17 @@ def split_in(name: str, splits: Sequence[str] = ()) -> str:
 Folders = tuple[str, ...]
 
 
+def _shared_words(names: Collection[str]) -> frozenset[str]:
+    return frozenset.intersection(*(frozenset(words_in(name)) for name in names)) if len(names) > 1 else frozenset()
+
+
 def _roles(
     names: Collection[str], nested: Collection[str], loose: bool, splits: Sequence[str]
 ) -> dict[str, tuple[str, str]]:
-    """Of neighbouring folders. The `nested` ones have sub-folders, and pictures may lie `loose` beside them."""
+    """Of neighbouring folders. The `nested` ones have sub-folders, and a class's pictures may lie `loose` there."""
     if splits and splits[0] in names:
         return {name: (split_in(name, splits), "") for name in splits}
-    shared = frozenset.intersection(*(frozenset(words_in(name)) for name in names)) if len(names) > 1 else frozenset()
+    shared = _shared_words(names)
     roles = {name: role for name in names if any(role := role_of(name, shared))}
     said, kinds = ({role[part] for role in roles.values()} for part in (0, 1))
     supported = (
@@ -90,10 +94,8 @@ def read_folder_names(pictures: Sequence[Entry], root: Path, splits: Sequence[st
     for parent in sorted(tree):
         (split, kind, above), names = places[parent], tree[parent]
         nested = [name for name in names if (*parent, name) in tree]
-        roles, wraps = (
-            _roles(names, nested, parent in loose, splits),
-            len(names) == len(nested) == 1 and parent not in loose,
-        )
+        roles = _roles(names, nested, bool(above) and parent in loose, splits)
+        wraps = len(names) == len(nested) == 1 and parent not in loose
         for name in names:
             own_split, own_kind = roles.get(name, ("", ""))
             passed_over = not above and (name in roles or wraps)
@@ -183,7 +185,7 @@ def find_masks(pictures: Sequence[Entry]) -> list[Entry]:
     branches = sorted({entry.folders[0] for entry in pictures if entry.folders})
     for branch in branches if len(branches) < 8 else ():
         masks = [entry for entry in pictures if entry.folders[:1] == (branch,)]
-        if _are_masks(masks, pictures, named=role_of(branch)[1] == "masks"):
+        if _are_masks(masks, pictures, named=role_of(branch, _shared_words(branches))[1] == "masks"):
             for entry in pictures:
                 entry.folders = entry.folders[1:]
             return masks
@@ -216,6 +218,7 @@ def give_masks(entries: Sequence[Entry], masks: Sequence[Entry]) -> None:
     _read_lists(entries)
     masks = sorted(in_use(masks, "mask"), key=lambda mask: (len(mask.stem), mask.suffix != ".png"))
     for mask, fitting in zip(masks, pair(in_use(entries), masks), strict=True):
+        fitting = [entry for entry in fitting if entry.split != "test"] or fitting
         if len(fitting) != 1:
             which = (
                 f"several pictures: Which of {some(each.file for each in fitting)} is meant"
