@@ -203,7 +203,7 @@ Rows = list[int]
 
 
 def _split(
-    pools: Sequence[Records], seen: Sequence[Sequence[Seen]], task: Task, lots: Sequence[str] | None
+    pools: Sequence[Records], seen: Sequence[Sequence[Seen]], task: Task, lots: Sequence[str] | None, resumes: bool
 ) -> tuple[Rows, Rows]:
     """The rows of the first pool for training, and of the last for validation."""
     digests = [[each.digest for each in pool] for pool in seen]
@@ -215,9 +215,9 @@ def _split(
             raise InputError("No picture can be held out for validation: no class has two that are not copies.")
         return np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist()
     trained = set(digests[0] if pools[0] is not pools[1] else ())  # in scoring, one table stands for both
-    if not (fresh := [row for row, mark in enumerate(digests[1]) if mark not in trained]):
+    if not (fresh := [row for row, mark in enumerate(digests[1]) if mark not in trained]) and not resumes:
         raise InputError(f"All {len(digests[1]):,} validation pictures are copies of training pictures.")
-    return list(range(len(digests[0]))), fresh
+    return list(range(len(digests[0]))), fresh or list(range(len(digests[1])))
 
 
 def _classes(names: Sequence[str], place: Path) -> Task:
@@ -307,7 +307,7 @@ def _from_entries(search: Search, entries: list[Entry], foldered: bool = False) 
 
     task, ids, pools = _records(sets, entries, place, foldered)
     lots = ["/".join([*entry.folders * (foldered or bool(entry.mask)), entry.stem]) for entry in sets[0]]
-    rows = _split(pools, seen, task, lots)
+    rows = _split(pools, seen, task, lots, settings.resumes)
     for split, pictures, chosen in zip(("train", "val"), (sets[0], sets[-1]), rows, strict=True):
         for row in chosen:
             pictures[row].split = split
@@ -336,7 +336,7 @@ def _from_tables(search: Search, root: Path, training: Table, validation: Table 
     seen = [surveys[table] for table in tables]
     if problems := [each.problem for pool in seen for each in pool if each.problem]:
         raise InputError(problems[0])
-    rows = _split(tables, seen, task, None)
+    rows = _split(tables, seen, task, None, search.settings.resumes)
     if len(tables) > 1 and (copies := len(tables[1]) - len(rows[1])):
         _tell(f"{copies:,} validation pictures are left out, since they are the same as training pictures.")
     return _own_data(search, root, task, ids, tables, seen, rows)

@@ -58,7 +58,7 @@ def unclaimed(entries: Iterable[Entry], *suffixes: str) -> list[Entry]:
     return [entry for entry in entries if entry.left_out == OTHER and entry.suffix in suffixes]
 
 # %% ../../nbs/data/18_inventory.ipynb #44f99356
-OTHER = "not a picture"
+OTHER = "of another type"
 UNREADABLE = set(
     ".arw .cr2 .cr3 .czi .dcm .dds .dicom .dng .exr .hdr .jxl .nd2 .nef .nii .orf .psd .qoi .raf .rw2 .svg .svs".split()
 )
@@ -66,15 +66,15 @@ UNREADABLE = set(
 
 def _walk(folder: str, above: frozenset[str], reason: str) -> Iterator[Entry]:
     if (real := os.path.realpath(folder)) in above:
-        yield Entry(folder, "other", left_out="a link to a folder above it")
+        yield Entry(folder, "other", left_out="linking back to a folder above")
         return
     try:
         found = list(os.scandir(folder))
     except OSError as error:
-        yield Entry(folder, "other", left_out=f"cannot be read: {error.strerror}", left_over=not reason)
+        yield Entry(folder, "other", left_out=f"that cannot be read: {error.strerror}", left_over=not reason)
         return
     if not found:
-        yield Entry(folder, "other", left_out="an empty folder")
+        yield Entry(folder, "other", left_out="empty")
     for each in found:
         why = reason or "hidden" * is_hidden(each.name)
         if each.is_dir():
