@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CHECKED', 'REREAD_BYTES', 'CACHE_BYTES', 'SMALLEST_PART', 'classification_view', 'segmentation_view', 'in_files',
-           'Photographs', 'unaugmented']
+           'state_of_records', 'Photographs', 'unaugmented']
 
 # %% ../../nbs/data/05_augmentation.ipynb #802692f6
 import hashlib
@@ -30,16 +30,20 @@ from .examples import Examples, Pixels
 from .records import Files, MaskIds, Part, Records, Table, content_of, read_image
 
 # %% ../../nbs/data/05_augmentation.ipynb #96c5442b
-def classification_view(picture: Image.Image, size: int, augment: bool, least_crop: float = 0.08) -> Pixels:
+def classification_view(
+    picture: Image.Image, size: int, augment: bool, least_crop: float = 0.08, mirror: bool = True
+) -> Pixels:
     """(S, S, 3)."""
     from torchvision.transforms import v2
 
     if augment:
-        return np.array(v2.RandomHorizontalFlip()(v2.RandomResizedCrop(size, (least_crop, 1.0))(picture)))
+        return np.array(v2.RandomHorizontalFlip(0.5 * mirror)(v2.RandomResizedCrop(size, (least_crop, 1.0))(picture)))
     return np.array(v2.CenterCrop(size)(v2.Resize(round(size * 256 / 224))(picture)))
 
 # %% ../../nbs/data/05_augmentation.ipynb #74b40da1
-def segmentation_view(picture: Image.Image, mask: Pixels, size: int, augment: bool, fill: int) -> tuple[Pixels, Pixels]:
+def segmentation_view(
+    picture: Image.Image, mask: Pixels, size: int, augment: bool, fill: int, mirror: bool = True
+) -> tuple[Pixels, Pixels]:
     """(S, S, 3) pixels and (S, S) labels."""
     from torchvision.transforms import InterpolationMode, v2
     from torchvision.transforms.v2 import functional as tf
@@ -53,7 +57,7 @@ def segmentation_view(picture: Image.Image, mask: Pixels, size: int, augment: bo
     image = tf.resize(image, [size, size], InterpolationMode.BILINEAR, antialias=True)
     labels = tf.resize(labels, [size, size], InterpolationMode.NEAREST)
     if augment:
-        if torch.rand(()) < 0.5:
+        if torch.rand(()) < 0.5 * mirror:
             image, labels = image.flip(-1), labels.flip(-1)
         image = v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.4, 0.1)], p=0.8)(image)
         image = v2.RandomGrayscale(p=0.1)(image)
@@ -85,14 +89,14 @@ def _files(records: Records) -> Iterator[Path]:
         yield from (each for each in (record.image, record.label) if isinstance(each, Path))
 
 
-def _state(records: Records) -> tuple[list[object], int]:
+def state_of_records(records: Records) -> tuple[list[object], int]:
     """A state that changes with any edit of the records, and their size in bytes. No picture is read for it."""
     if isinstance(records, Part):
-        state, size = _state(records.records)
+        state, size = state_of_records(records.records)
         return [*state, list(records.rows)], size
     if isinstance(records, Table):
         return records.state()
-    files = [state_of(file) for file in _files(records)]
+    files = [state_of(file) for file in (*_files(records), *getattr(records, "shared", ()))]
     return [*files], sum(size for _, size, *_ in files)
 
 
@@ -123,6 +127,8 @@ class Photographs(Examples):
     upright: bool = False
     draft: bool = False  # decode no larger than needed
     least_crop: float = 0.08
+    mirror: bool = True
+    with_bar: bool = False  # show the progress of fingerprinting
     _cache: dict[int, tuple[Pixels, Pixels | int]] = field(default_factory=dict, init=False, compare=False, repr=False)
     _cache_bytes: list[int] = field(default_factory=lambda: [0], init=False, compare=False, repr=False)
 
@@ -139,7 +145,7 @@ class Photographs(Examples):
         """A picture and its label, at their own size."""
         record, task = self.records[index], self.task
         least = math.ceil(task.size / SMALLEST_PART[task.kind][self.augment]) if self.draft else None
-        picture, size = read_image(record, self.upright, least)
+        picture, size = read_image(record, self.upright, least, task.white)
         if isinstance(record.label, int) != (task.kind == "classification"):
             raise InputError(f"Cannot use {record.name}: its label is of the wrong kind for {task.kind}.")
         if isinstance(record.label, int):
@@ -161,15 +167,18 @@ class Photographs(Examples):
         picture, label = self._read_cached(index)
         with seeded(index, draw):
             if isinstance(label, int):
-                return classification_view(picture, self.task.size, self.augment, self.least_crop), label
-            return segmentation_view(picture, label, self.task.size, self.augment, self.fill)
+                return classification_view(picture, self.task.size, self.augment, self.least_crop, self.mirror), label
+            return segmentation_view(picture, label, self.task.size, self.augment, self.fill, self.mirror)
 
     def fingerprint(self) -> str:
-        state, size = _state(self.records)
+        state, size = state_of_records(self.records)
         if size <= REREAD_BYTES:
             return super().fingerprint()
         labels = hashlib.sha256(b"".join(self._labels())).hexdigest()
-        return remembered([self.task.kind, self.task.class_names, labels, state], super().fingerprint)
+        return remembered(
+            [self.task.kind, self.task.class_names, labels, state],
+            lambda: Examples.fingerprint(replace(self, with_bar=True)),
+        )
 
     def _labels(self) -> Iterator[bytes]:
         yield repr(self.ids and sorted(self.ids.labels.items())).encode()
@@ -177,7 +186,7 @@ class Photographs(Examples):
 
     def contents(self) -> Iterator[bytes]:
         yield from self._labels()
-        yield from _contents(self.records, silent=_state(self.records)[1] <= REREAD_BYTES)
+        yield from _contents(self.records, silent=not self.with_bar)
 
     def check(self) -> None:
         for index in np.unique(np.linspace(0, len(self) - 1, CHECKED).round()):
