@@ -31,7 +31,7 @@ from .outlines import OutlineIds, give_outlines, read_outlines
 from .pictures import FIRST_SUFFIXES
 from .records import Files, MaskIds, Part, Records, Table, content_of
 from .sources import COLOUR, DataSet, DataSettings, Search, names_in
-from .survey import Seen, digest, survey, with_bar
+from .survey import Seen, digest, originals, survey, with_bar
 
 # %% ../../nbs/data/14_folder.ipynb #74a446e0
 def lot_of(content: bytes) -> float:
@@ -206,7 +206,8 @@ def _split(
     pools: Sequence[Records], seen: Sequence[Sequence[Seen]], task: Task, lots: Sequence[str] | None, resumes: bool
 ) -> tuple[Rows, Rows]:
     """The rows of the first pool for training, and of the last for validation."""
-    digests = [[each.digest for each in pool] for pool in seen]
+    original = originals(pools, seen)
+    digests = [[original[each.digest] for each in pool] for pool in seen]
     if len(pools) == 1:
         held = hold_out(
             digests[0], pools[0].labels.tolist() if task.kind == "classification" else [0] * len(seen[0]), lots
