@@ -9,10 +9,10 @@ __all__ = ['BODY', 'QUICKSTART', 'score_table', 'example_scanpaths', 'write_repo
 from html import escape
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
-from scipy.stats import binomtest
 
 from ..base.errors import InputError
 from ..base.files import write_text
@@ -22,6 +22,7 @@ from ..foveation import to_pixels
 from ..plots.pages import as_html, embedded, page
 from ..plots.panels import STYLES, Picture, draw_learning, draw_scores
 from ..plots.scanpaths import draw_scanpath
+from ..scoring.intervals import Bracket, confidence_interval, image_weights
 from .studies import Role, Runs, Study, StudySettings
 from ..training.launching import summarise
 from ..training.loading import load
@@ -34,9 +35,12 @@ def score_table(runs: dict[str, Run]) -> pd.DataFrame:
     for policy, run in runs.items():
         metrics = run.metrics
         images = metrics["images"]
+        weights = image_weights(range(images + 1))
+        shares = 100 * weights / weights.sum(0)
         for glimpses, accuracy in enumerate(metrics["by_glimpse"]["accuracy"], start=1):
-            interval = binomtest(round(accuracy * images / 100), images).proportion_ci(method="wilson")
-            rows.append((policy, metrics["scale"], glimpses, accuracy, 100 * interval.low, 100 * interval.high, images))
+            right = shares[: round(accuracy * images / 100)].sum(0)
+            _, low, high = confidence_interval([accuracy], Bracket(right, right + shares[-1]))
+            rows.append((policy, metrics["scale"], glimpses, accuracy, *np.clip([low, high], 0, 100), images))
     return pd.DataFrame(rows, columns=["policy", "scale", "glimpses", "accuracy", "low", "high", "images"])
 
 # %% ../../nbs/study/10_quickstart.ipynb #9ade6f5c
