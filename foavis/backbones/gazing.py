@@ -62,6 +62,7 @@ def laid_around(tables: Tensor, points: Tensor) -> Tensor:
 # %% ../../nbs/backbones/04_gazing.ipynb #06229633
 class GazePolicy(LearnedPolicy):
     stochastic = True  # most saccades are short, so the peak of its map is where the eye already is
+    tables = ("habits", "heed")  # which the optimiser moves faster than the layers, and does not decay
 
     def __init__(self, written: int, features: int, layers: int, kinship: int = 4) -> None:
         super().__init__(features, 0)

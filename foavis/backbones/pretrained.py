@@ -30,6 +30,7 @@ from foavis.backbones.networks import (
     open_network,
     refusing,
 )
+from ..base.errors import InputError
 from ..foveation import OVERSAMPLING, Sensor
 
 # %% ../../nbs/backbones/05_pretrained.ipynb #4a69d157
@@ -141,6 +142,8 @@ class Pretrained(Backbone):
     def make(self, kind: str) -> nn.Module:
         if self.architecture.memory != "gist":
             return self.make_for_task(kind)
+        if not isinstance(self.halves, Transformer):
+            raise InputError(f"The memory gist needs a transformer, and {self.architecture.backbone_name} is none.")
         if kind == "memory":
             return GistMemory(self.written, self.architecture.grid, self.gist)
         if kind == "policy_head":

@@ -20,10 +20,9 @@ from typing import Any, TypeVar, cast
 
 import pandas as pd
 
-from ..backbones.networks import find_weights
 from ..base.errors import InputError, NotFound
 from ..base.files import bundled, checksum, fingerprint, our_code, write_json
-from ..base.parts import is_timm
+from ..base.parts import find_part
 from ..base.runtime import pick_device
 from ..data.catalogue import command, open_data
 from ..data.examples import Data, Examples
@@ -149,7 +148,8 @@ def find_runs(study: OpenStudy, parts: Iterable[str], kind: str, seeds: int = 3,
 
 def need_network(study: OpenStudy, backbone: str) -> None:
     """Fetch a pretrained backbone's network if that is allowed. Without it, the asset in hand is missing."""
-    if is_timm(backbone) and not once(study, backbone, lambda: find_weights(backbone, study.settings.download)):
+    fetch = partial(find_part("backbone", backbone).fetch, backbone, study.settings.download)
+    if not once(study, backbone, lambda: fetch() or "it has none"):
         study.needs[command("download", model=backbone)] = None
         raise Lacking
 
@@ -209,15 +209,14 @@ def need_data(study: OpenStudy, part: str, training: bool = False) -> Data | Non
 
 def validation_pass(study: OpenStudy, part: str, most: int | None = None) -> tuple[Pass, str]:
     """A pass over a part's scored images, or over at `most` so many of its pool; and what they are known by."""
-    plan, scale = study.plan, study.plan.scale
+    plan = study.plan
     limit = min(filter(None, (most, most and plan.pools.get(part), plan.samples.get(part), study.limit)), default=None)
 
     def choose() -> tuple[Pass, str]:
         data, device = some_of(need_data(study, part)).validation, study.device
-        chosen, backbone = choose_images(data, limit), recipe_of(study, part).backbone
-        precision = usual_precision(device, scale, data.task.kind, backbone)
-        at_once = 8 if scale == "paper" or is_timm(backbone) else 50
-        whole = Pass(data, chosen, device, at_once, spare_workers(device), precision)
+        chosen, config = choose_images(data, limit), recipe_of(study, part)
+        precision = usual_precision(device, config.backbone, data.task.kind in config.rules.bfloat16_for)
+        whole = Pass(data, chosen, device, config.rules.study_batch, spare_workers(device), precision)
         return whole, images_key(data, chosen) + precision
 
     return some_of(once(study, ("pass", part, limit), choose))

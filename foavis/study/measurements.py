@@ -66,7 +66,7 @@ def measured_once(study: OpenStudy, name: str, run: StudyRun, depends: object, c
     """A cached measurement of one model. A study with slow models says which one it is working on."""
 
     def aloud() -> Arrays:
-        if study.plan.scale == "paper" or study.plan.pools:
+        if study.plan.large or study.plan.pools:
             say(f"  {run.dataset}, {run.role.kind}, seed {run.role.seed}: {name}")
         return compute()
 
@@ -242,12 +242,12 @@ def _foveated(study: OpenStudy, run: StudyRun) -> tuple[FoAViS, nn.Module]:
 
 
 def gradient_ratios(study: OpenStudy, run: StudyRun) -> Array | None:
-    """q in the middle of a run, for four or more minibatches: 5,000 training images, or 1,000 at a small scale."""
+    """q in the middle of a run, for four or more minibatches of training images."""
     part, kind, seed = run.role
     if (data := need_data(study, part, training=True)) is None:
         return None
     config, (then, step), log = recipe_of(study, part, kind), at(run, "middle"), run.stored.log
-    most = 5000 if config.scale == "paper" else 1000
+    most = study.plan.gradient_images
     size, count = config.batch_size, max(4, min(most, study.limit or most) // config.batch_size)
     requests = [training_request(len(data.training), number, size, seed, range(size)) for number in range(count)]
     weight = float(np.interp(step, log["step"], log["entropy_weight"].bfill()))

@@ -77,7 +77,7 @@ def published_cost(role: Role, config: Config) -> tuple[float, int]:
     table = reported_rows(asset="Training cost", dataset=role.part)
     table = table[table["model"].str.startswith(config.policy)]
     hours = table[table["metric"].str.startswith("hours")].groupby("model")["value"].mean().sum()
-    main = Config(dataset=config.dataset, scale="paper", policy=config.policy)
+    main = Config(dataset=config.dataset, scale=config.scale, policy=config.policy)
     gpus = int(table.loc[table["metric"] == "gpus", "value"].max())
     hours *= Schedule.of(config).last_step / Schedule.of(main).last_step
     return (hours * gpus, 1) if config.frozen else (hours, gpus)
@@ -99,11 +99,11 @@ def minutes_needed(configs: Sequence[Config], data: Mapping[str, Data]) -> float
     return total / 60 / min(len(configs), usable_cores())
 
 
-def describe_missing(missing: dict[Role, Config]) -> str:
+def describe_missing(missing: dict[Role, Config], with_cost: bool) -> str:
     lines, total = [], 0.0
     for role, config in missing.items():
         lines.append(f"  {config.dataset}, {role.kind}, seed {config.seed}")
-        if config.scale == "paper":
+        if with_cost:
             hours, gpus = published_cost(role, config)
             source = "reported" if config.variant == "default" else "scaled from the reported main run"
             lines[-1] += f": {hours:.0f} h on {gpus} GPU{'s' * (gpus > 1)} ({source})"
@@ -115,7 +115,7 @@ def describe_missing(missing: dict[Role, Config]) -> str:
 def _starts_from(config: Config) -> Config | None:
     if not (named := init_recipe(config.init)):
         return None
-    if config.scale == "paper":
+    if config.rules.published_init:
         return Config(**config.model_dump(include={"scale", "output_dir"}) | named)
     return source if isinstance(source := starting_point(config), Config) else None
 
@@ -128,7 +128,7 @@ def train_missing(settings: StudySettings, roles: Sequence[Role]) -> None:
     }
     if not missing:
         return say("Nothing is left to train.")
-    say(describe_missing(missing))
+    say(describe_missing(missing, settings.plan.large))
     if not settings.may_train:
         return say("None is started. To train them, add -p train true, and for a cluster -p cluster slurm.")
     found = {}
@@ -139,7 +139,7 @@ def train_missing(settings: StudySettings, roles: Sequence[Role]) -> None:
             say(f"Leaving out {config.dataset}. {error}")
     waiting = [config for config in missing.values() if config.dataset in found]
 
-    small = settings.plan.scale != "paper"
+    small = not settings.plan.large
     if small and waiting:
         say(f"At {settings.plan.scale} scale, they should take about {duration(minutes_needed(waiting, found))} here.")
     while waiting:

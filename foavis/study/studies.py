@@ -50,7 +50,9 @@ class Study:
     prepare: Callable[["StudySettings", list[Role]], None] | None = None  # comes before the training
     stored: Callable[["StudySettings", Role], bool] | None = None  # whether a run's result is there without the run
     trains: bool = True  # without being asked
+    large: bool = False  # each run takes days on GPUs, so runs take turns and their cost is the reported one
     limit: int | None = None
+    gradient_images: int = 1000  # training images on which the two losses' gradients are compared
     samples: Mapping[str, int] = field(default_factory=dict)  # the most validation images, by part
     pools: Mapping[str, int] = field(default_factory=dict)  # fewer still, for all but the main scores
     without: Sequence[str] = ()  # the assets that its runs cannot give

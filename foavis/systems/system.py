@@ -202,6 +202,7 @@ class Own:
 class System(ActiveModel):
     title: ClassVar[str]
     kind: ClassVar[str] = "classification"
+    policies: ClassVar[tuple[str, ...]] = ("learned", "random")  # that it can be trained with
     reads_everything: ClassVar[bool] = False  # a network runs over the whole image, at full resolution
     starts_at_centre: ClassVar[bool] = True
     # A system has parts and an objective of its own, so these settings of a run mean nothing to it.

@@ -4,17 +4,29 @@
 
 # %% auto #0
 __all__ = ['Fraction', 'IDENTITY_VERSION', 'IDENTITY', 'PART_SETTINGS', 'UNUSED', 'Machine', 'ModelSettings', 'LearningSettings',
-           'Config', 'is_run_folder', 'init_recipe']
+           'GazeSettings', 'Config', 'init_recipe']
 
 # %% ../../nbs/training/02_config.ipynb #4cfb631c
 import json
+import os
 import re
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..architecture import MODEL_PARTS, Architecture, Task
 from ..base.errors import suggest
@@ -26,7 +38,7 @@ from ..data.catalogue import DATASETS, is_hub_source, task_of
 from ..data.sources import DataSettings
 from ..objective import Method
 from .loading import architecture_of, migrated
-from .recipes import PAPER_DATASETS, Recipe, network_of, pick_recipe, read_recipe
+from .recipes import PAPER_DATASETS, Recipe, Rules, network_of, pick_recipe, read_recipe
 
 # %% ../../nbs/training/02_config.ipynb #4876523d
 class Machine(Settings):
@@ -69,7 +81,7 @@ class ModelSettings(Settings):
 
 class LearningSettings(Settings):
     # The objective: see method/objective
-    objective: str = "foavis"  # or distil, or module:Class
+    objective: str = "foavis"  # or distil, imitation, or module:Class
     glimpses: Glimpses = 4
     policy_weight: Weight = 0.1
     supervision: Literal["every_step", "last_step"] = "every_step"
@@ -96,15 +108,37 @@ class LearningSettings(Settings):
     epochs: PositiveInt | None = None
     min_steps: NonNegativeInt = 0  # however few steps the epochs come to
     epoch_steps: PositiveInt | None = None  # by default, one pass through the data
-    schedule: Literal["halving", "trapezoid"] = "halving"
+    schedule: Literal["halving", "trapezoid", "linear"] = "halving"
     warmup: NonNegativeInt = 2000
     flat_epochs: NonNegativeInt = 23
     halve_every: PositiveInt = 15
     easy_start: Annotated[float, Field(ge=0, le=0.3)] = 0.0  # the curriculum: its first stage's share of the steps
     max_steps: PositiveInt | None = None  # makes a trial, which is validated on a small sample
 
+# %% ../../nbs/training/02_config.ipynb #0a242982
+class GazeSettings(DataSettings):
+    images: str | None = None  # the stimuli
+    fixations: str | None = None
+    encoding: str | None = None
+    screen: str | None = None
+    shown: str | None = None
+    trials: PositiveInt = 2000  # that the model follows, shared evenly among the stimuli
+
+    @field_validator("images", "fixations", "encoding", "screen", "shown", "trials")
+    @classmethod
+    def _only_for_gaze(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.data.get("dataset", "gaze") != "gaze" and value != cls.model_fields[str(info.field_name)].default:
+            raise ValueError("It is only for the dataset gaze.")
+        return os.path.abspath(os.path.expanduser(value)) if info.field_name in ("images", "fixations") else value
+
+    @field_validator("columns", mode="wrap")
+    @classmethod
+    def _any_columns(cls, value: Any, as_pair: Callable[[Any], str], info: ValidationInfo) -> str:
+        """A table of fixations has more columns than two, and its reader checks them."""
+        return str(value) if value and info.data.get("dataset") == "gaze" else as_pair(value)
+
 # %% ../../nbs/training/02_config.ipynb #57d0d265
-class Config(LearningSettings, ModelSettings, DataSettings, Machine):
+class Config(LearningSettings, ModelSettings, GazeSettings, Machine):
     """The settings of a training run. What is not given comes from its recipe."""
 
     recipe: str = ""  # a name, a .toml file or a run folder; by default the one that the choices below pick
@@ -112,6 +146,7 @@ class Config(LearningSettings, ModelSettings, DataSettings, Machine):
     policy: Literal["learned", "random", "passive"] = "learned"
     variant: str = "default"
     seed: Seed = 1
+    _followed: Recipe = PrivateAttr()  # as it was read when this config was made
 
     @model_validator(mode="before")
     @classmethod
@@ -120,6 +155,7 @@ class Config(LearningSettings, ModelSettings, DataSettings, Machine):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        self._followed = _named_recipe(self.recipe)
         _check_parts(self)
         _check_together(self)
         return self
@@ -139,6 +175,10 @@ class Config(LearningSettings, ModelSettings, DataSettings, Machine):
         return [getattr(self, kind) for kind in MODEL_PARTS]
 
     @property
+    def rules(self) -> Rules:
+        return self._followed.rules
+
+    @property
     def method(self) -> Method:
         return Method(**{field.name: getattr(self, field.name) for field in fields(Method)})
 
@@ -152,16 +192,14 @@ class Config(LearningSettings, ModelSettings, DataSettings, Machine):
         """The settings that affect the result, and that are not as the recipe has them."""
         choices = self.model_dump(include={"dataset", "policy", "variant", "quirks"})
         plain = {name: field.default for name, field in Config.model_fields.items()}
-        plain |= _recipe_values(_named_recipe(self.recipe), choices, self.backbone) | choices | {"seed": self.seed}
+        plain |= _recipe_values(self._followed, choices, self.backbone) | choices | {"seed": self.seed}
         return {name: value for name, value in self.identity().items() if value != plain[name] and name != "source"}
 
     @property
     def resumes(self) -> bool:
         """Whether `recipe` names a run folder, and no setting departs from that run's."""
-        if not is_run_folder(self.recipe):
-            return False
-        stored = _named_recipe(self.recipe).settings
-        return all(
+        stored = self._followed.settings
+        return self._followed.is_run and all(
             stored.get(name, Config.model_fields[name].default) == value for name, value in self.identity().items()
         )
 
@@ -185,13 +223,16 @@ PART_SETTINGS = (*MODEL_PARTS, "reward", "objective")
 
 
 def _check_parts(config: Config) -> None:
-    needed = _needed_parts(config.backbone, config.policy)
-    for kind, name in needed.items():
-        if getattr(config, kind) != name:
-            raise ValueError(f"The backbone {config.backbone} needs the {kind} {name}, not {getattr(config, kind)}.")
-    found = {kind: find_part(kind, getattr(config, kind)) for kind in PART_SETTINGS if kind not in needed}
-    if (family := getattr(found["objective"], "family", None)) not in (None, found["backbone"].family):
+    objective, backbone = find_part("objective", config.objective), find_part("backbone", config.backbone)
+    if (family := getattr(objective, "family", None)) not in (None, backbone.family):
         raise ValueError(f"The objective {config.objective} needs a pretrained backbone, named as {family}:NAME.")
+    its_own = getattr(objective, "needs", {})
+    needed = _needed_parts(config.backbone, config.policy) | its_own
+    for kind, name in [*its_own.items(), *needed.items()]:
+        if getattr(config, kind) != name:
+            who = f"objective {config.objective}" if kind in its_own else f"backbone {config.backbone}"
+            raise ValueError(f"The {who} needs the {kind} {name}, not {getattr(config, kind)}.")
+    found = {kind: find_part(kind, getattr(config, kind)) for kind in PART_SETTINGS if kind not in needed}
     if is_own(config.reward) and config.glimpses > 1:
         rewards = found["reward"](torch.ones(2, config.glimpses))
         if getattr(rewards, "shape", None) != (2, config.glimpses - 1):
@@ -202,13 +243,14 @@ def _check_together(config: Config) -> None:
     task, group = DATASETS[config.dataset].task, config.reward_group
     if config.architecture_for(task).policy == "learned" and config.glimpses < 2:
         raise ValueError("glimpses must be at least 2 to train a policy: one glimpse leaves nothing to choose.")
-    if (kind := getattr(find_part("system", config.system), "kind", task.kind)) != task.kind and task.class_names:
+    system = find_part("system", config.system)
+    if (kind := getattr(system, "kind", task.kind)) != task.kind and task.class_names:
         suited = "digits" if kind == "classification" else "digits_seg"
         raise ValueError(
             f"The system {config.system} does {kind}, and {config.dataset} is not for that. Try -p dataset {suited}."
         )
-    if config.system != "foavis" and config.policy == "passive":
-        raise ValueError(f"The system {config.system} has no passive form.")
+    if config.policy not in getattr(system, "policies", [config.policy]):
+        raise ValueError(f"The system {config.system} has no {config.policy} form.")
     if config.frozen and (config.policy != "learned" or config.easy_start):
         raise ValueError("frozen trains the policy alone, so it needs the learned policy and an easy_start of 0.")
     if group == 1 or (0 < group < config.batch_size and config.batch_size % group):
@@ -230,6 +272,7 @@ UNUSED = {
     ("policy", "random"): (*_OF_A_POLICY, *_OF_A_POLICY_LOSS),
     ("policy", "passive"): (*_OF_A_POLICY, *_OF_A_POLICY_LOSS, *_OF_AN_EYE),
     ("schedule", "trapezoid"): ("warmup", "flat_epochs", "halve_every"),
+    ("schedule", "linear"): ("flat_epochs", "halve_every"),
 }
 
 
@@ -262,6 +305,8 @@ def _with_recipe(given: dict[str, Any]) -> dict[str, Any]:
 
     form = _form_of_init(choices["dataset"], given)
     recipe = named or _picked_recipe(form | choices)
+    if "rank" in form and "policy_head" in recipe.settings:  # with a pretrained network, features sizes only that head
+        del form["features"]
     scale = recipe.settings.get("scale", "laptop")
     if given.get("scale", "auto") not in ("auto", scale):
         raise ValueError(f"scale cannot be {given['scale']}: the recipe {recipe.name} is for {scale} scale.")
@@ -287,21 +332,22 @@ def _picked_recipe(choices: dict[str, Any]) -> Recipe:
     return pick_recipe(choices["dataset"], scale, str(choices["variant"]), network_of(choices), family)
 
 
-def is_run_folder(name: str) -> bool:
-    return (Path(name).expanduser() / "config.json").is_file() and bool(name)
-
-
 def _named_recipe(name: str) -> Recipe:
-    """A run folder is a recipe too: its stored settings, on the machine settings of the recipe that they pick."""
-    if not is_run_folder(name):
-        return read_recipe(name)
+    """A run folder is a recipe too: its stored settings, with the machine and rules of the recipe that they pick."""
     folder = Path(name).expanduser().resolve()
+    if not (folder / "config.json").is_file():
+        return read_recipe(name)
     stored = migrated(json.loads((folder / "config.json").read_bytes()))
     if stored.pop("version", 1) > 1 or stored.get("dataset") not in DATASETS:
-        raise ValueError(f"{folder} cannot serve as a recipe: it is a run of another kind, or of a newer foavis.")
-    picked = _picked_recipe({"backbone": "unet"} | stored).settings
-    machine = {name: value for name, value in picked.items() if name in Machine.model_fields}
-    return Recipe(str(folder), machine | stored, {("variant", stored["variant"]): {"policies": [stored["policy"]]}})
+        raise ValueError(f"{folder} cannot serve as a recipe: it is a run of a newer foavis.")
+    if "variant" not in stored:
+        raise ValueError(
+            f"{folder} is a gaze run of version 0.2, which is no recipe. To start from it, give it as init."
+        )
+    picked = _picked_recipe({"backbone": "unet"} | stored)
+    machine = {name: value for name, value in picked.settings.items() if name in Machine.model_fields}
+    tables = {("variant", stored["variant"]): {"policies": [stored["policy"]]}}
+    return Recipe(str(folder), machine | stored, tables, picked.rules, is_run=True)
 
 
 def _recipe_values(recipe: Recipe, choices: dict[str, Any], backbone: str) -> dict[str, Any]:

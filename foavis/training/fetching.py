@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..base.errors import InputError, suggest
-from ..base.parts import find_part, is_timm
+from ..base.parts import find_part
 from ..base.runtime import say
 from ..base.settings import RunSettings, split_names
 from ..data.catalogue import DATASETS, open_data
@@ -31,7 +31,9 @@ def model_names(model: str | None) -> list[str]:
     """From `all`, which means the released models, or from names with commas between them."""
     names = list(RELEASED) if model == "all" else split_names(model or "")
     for name in names:
-        if name not in known_models() and not is_timm(name):
+        if ":" in name:  # a backbone, which may have weights to fetch
+            find_part("backbone", name)
+        elif name not in known_models():
             raise InputError(f"There is no bundled or released model {name!r}. {suggest(name, known_models())}")
     return names
 

@@ -44,18 +44,19 @@ def starting_point(config: Config) -> Path | Config | None:
         return find_model(config.init, config.data_dir, config.download)
 
     dataset, policy, inherited = named["dataset"], named["policy"], set(_SHARED)
-    inherited |= set() if config.scale == "paper" else {"backbone"}
+    published = config.rules.published_init
+    inherited |= set() if published else {"backbone"}
     if dataset == config.dataset:
-        inherited |= {"source"} if config.scale == "paper" else _SAME_DATA | {"system", "sensor", "memory"}
+        inherited |= {"source"} if published else _SAME_DATA | {"system", "sensor", "memory"}
     settings = config.model_dump(include=inherited)
     settings.update(dataset=dataset, policy=policy)
     earlier = Config(**settings)
     if (run := stored_run(earlier)).finished:
         return run.folder / "last.pt"
-    if config.scale != "paper":
+    if not published:
         return earlier
     released = f"{dataset.replace('coco', 'coco_stuff')}_{policy}_s1"
-    typed = command("train", dataset=dataset, scale="paper", policy=policy, output_dir=config.output_dir)
+    typed = command("train", dataset=dataset, scale=config.scale, policy=policy, output_dir=config.output_dir)
     try:
         if released not in RELEASED:
             raise InputError("The authors did not release it.")

@@ -14,7 +14,7 @@ from contextlib import closing, nullcontext
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, cast
 
 import torch
 from torch import Tensor
@@ -147,6 +147,7 @@ class Trainer:
             if run.finished:
                 return run
             begin(self)
+            self.objective.prepare(self.data)
             scores, display = None, Display([schedule], silent=after_step is not None or not processes.leads)
             log, stream, first = Log(run, self.log, processes.leads), training_batches(self), self.steps_done + 1
             with stop_requests() as heard, log, display, closing(stream):
@@ -225,11 +226,16 @@ def score(trainer: Trainer, final: bool) -> Scores:
     config, hardware, data = trainer.config, trainer.hardware, trainer.data.validation
     at_once = min(hardware.micro_batch, max(config.batch_size, 50))
     limit = trainer.schedule.sample_size(len(data), final)
+    if trainer.objective.validate:
+        return cast(Scores, trainer.objective.validate(limit))
     return validate(trainer.model, data, config.quirks, limit, at_once, hardware.workers, hardware.precision)
 
 
 def rehearse_validation(trainer: Trainer) -> None:
     """On a batch and one more image, so that a fault shows now and not after the first epoch."""
+    if trainer.objective.validate:
+        trainer.objective.validate(2)
+        return
     hardware, data, model = trainer.hardware, trainer.data.validation, trainer.model.eval()
     at_once = min(hardware.micro_batch, trainer.config.batch_size)
     few = Pass(data, range(min(len(data), at_once + 1)), hardware.device, at_once, precision=hardware.precision)
@@ -239,6 +245,7 @@ def rehearse_validation(trainer: Trainer) -> None:
 
 def save(trainer: Trainer, name: str, **more: Any) -> None:
     if trainer.hardware.processes.leads:
+        more |= trainer.data.stored
         more |= {"split": "by name"} if (trainer.run.folder / "split.json").is_file() else {}
         save_checkpoint(trainer.run.folder / name, trainer.model, trainer.config.identity(), trainer.steps_done, **more)
 

@@ -191,7 +191,7 @@ def announce(config: Config, run: Run, data: Data) -> None:
         f"{state}: {config.dataset} at {config.scale} scale, {config.policy} policy{variant}, seed {config.seed}, "
         f"{steps:,} steps of {config.batch_size} images, on {device}{f' x {config.gpus}' * (config.gpus > 1)}.\n"
         f"Recipe: {config.recipe}{''.join(f', {name} {value}' for name, value in config.changes.items())}.\n"
-        f"Data from {data.place}: {data.describe()}.\n{understood(data)}"
+        f"Data from {data.place}: {data.describe()}.\n{data.about or understood(data)}"
     )
 
 
@@ -211,7 +211,9 @@ def understood(data: Data) -> str:
 # %% ../../nbs/training/09_launching.ipynb #0fe6a643
 def summarise(run: Run) -> None:
     metrics = run.metrics
-    say("Measured: {score:.1f}% {metric} on {images:,} validation images ({policy}, {scale} scale).".format(**metrics))
+    unit = metrics.get("unit", "%")
+    score = f"{metrics['score']:.1f}%" if unit == "%" else f"{metrics['score']:.2f} {unit}"
+    say(f"Measured: {score} " + "{metric} on {images:,} validation images ({policy}, {scale} scale).".format(**metrics))
     if any(metrics["counts"][name] != count for name, count in metrics["full"].items()):
         say(f"It had {describe_counts(metrics['counts'], metrics['full'])}.")
     if metrics.get("reported"):

@@ -47,6 +47,8 @@ class Schedule:
         done = min(step, self.last_step - 1) / self.last_step
         if config.schedule == "trapezoid":
             lr = config.lr * min((step + 1) / (0.1 * self.last_step), 1, (1 - done) / 0.45)
+        elif config.schedule == "linear":
+            lr = config.lr * min((step + 1) / max(1, config.warmup), 1 - done)
         else:
             halvings = max(0, step // self.epoch_steps - config.flat_epochs) // config.halve_every
             lr = config.lr * min((step + 1) / max(1, config.warmup), 1) * 0.5**halvings
@@ -67,7 +69,7 @@ class Schedule:
 
     def validates(self, steps: int) -> bool:
         """The paper's runs after the first epoch and every second one. Small ones at every checkpoint."""
-        if self.config.schedule == "trapezoid" or self.config.max_steps:
+        if self.config.schedule != "halving" or self.config.max_steps:
             return steps % self.config.checkpoint_every == 0 or steps == self.last_step
         return steps in (self.epoch_steps, self.last_step) or steps % (2 * self.epoch_steps) == 0
 
@@ -162,6 +164,7 @@ class Muon(torch.optim.AdamW):
 def optimiser_for(model: nn.Module, config: Config) -> Muon:
     """A group's `factor` scales its rate. With `frozen`, only the policy head learns."""
     weights = dict(model.named_parameters())
+    tables = [weights.pop(f"policy_head.{name}") for name in getattr(getattr(model, "policy_head", None), "tables", ())]
     policy = [weights.pop(name) for name in list(weights) if name.startswith("policy_head.")]
     for weight in weights.values():
         weight.requires_grad_(not config.frozen)
@@ -171,4 +174,5 @@ def optimiser_for(model: nn.Module, config: Config) -> Muon:
         {"params": policy, "factor": config.policy_lr_factor},
     ]
     groups += [{"params": kernels, "muon": True}] if kernels else []
+    groups += [{"params": tables, "factor": 10 * config.policy_lr_factor, "weight_decay": 0.0}] if tables else []
     return Muon(groups, betas=(config.beta1, config.beta2), weight_decay=config.weight_decay, fused=True)
