@@ -129,7 +129,8 @@ class GazeSettings(DataSettings):
     def _only_for_gaze(cls, value: Any, info: ValidationInfo) -> Any:
         if info.data.get("dataset", "gaze") != "gaze" and value != cls.model_fields[str(info.field_name)].default:
             raise ValueError("It is only for the dataset gaze.")
-        return os.path.abspath(os.path.expanduser(value)) if info.field_name in ("images", "fixations") else value
+        is_path = value and info.field_name in ("images", "fixations")
+        return os.path.abspath(os.path.expanduser(value)) if is_path else value
 
     @field_validator("columns", mode="wrap")
     @classmethod
