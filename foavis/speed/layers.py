@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ..backbone import DecoderStage, Residual
+from ..backbone import Backbone, DecoderStage, Residual
 from ..base.runtime import say
 from ..foveation import LogPolarSensor, backprojection_points
 from ..memory import LSTMMemory, MemoryState
@@ -153,7 +153,9 @@ def tune(model: Model, recompute: bool = False) -> Model:
     """Give a model the fast forms of its parts, in place."""
     if recompute:
         model.backbone.__class__ = type("RecomputedBackbone", (Recomputed, type(model.backbone)), {})
-    if model.architecture.system != "foavis" or not (model.backbone.channels_last or model.architecture.width >= WIDE):
+    if not isinstance(model.backbone, Backbone):  # the earlier systems have networks of their own
+        return model
+    if not (model.backbone.channels_last or model.architecture.width >= WIDE):
         return model
     forms: dict[type, type] = {Residual: FastResidual, DecoderStage: FastDecoderStage, LSTMMemory: FastMemory}
     forms |= {nn.GroupNorm: ImageByImageNorm} | ({LogPolarSensor: LookupSensor} if model.backbone.zoom == 1 else {})

@@ -79,19 +79,15 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def usual_precision(device: torch.device, scale: str | None, kind: str, backbone: str = "unet") -> str:
-    """bfloat16 where the device has it: for pretrained networks, and on a GPU for the paper's classifiers."""
-    suits = find_part("backbone", backbone).half_precision or (device.type, scale, kind) == (
-        "cuda",
-        "paper",
-        "classification",
-    )
+def usual_precision(device: torch.device, backbone: str, on_gpu: bool = False) -> str:
+    """bfloat16 where the device has it, if the backbone asks for it, or if the recipe does so `on_gpu`."""
+    suits = find_part("backbone", backbone).half_precision or (on_gpu and device.type == "cuda")
     return "bfloat16" if suits and has_bfloat16(device) else "float32"
 
 # %% ../../nbs/training/07_hardware.ipynb #4680e2e9
 def as_usual(model: Model) -> AbstractContextManager[object]:
     """The precision for looking at a picture."""
-    precision = usual_precision(model.device, None, model.task.kind, model.architecture.backbone)
+    precision = usual_precision(model.device, model.architecture.backbone)
     return torch.autocast(model.device.type, torch.bfloat16) if precision == "bfloat16" else nullcontext()
 
 # %% ../../nbs/training/07_hardware.ipynb #b090c7b3
@@ -110,7 +106,7 @@ class Hardware:
         card = torch.cuda.get_device_properties(device) if device.type == "cuda" else None
         precision: str = config.precision
         if precision == "auto":
-            precision = usual_precision(device, config.scale, task.kind, config.backbone)
+            precision = usual_precision(device, config.backbone, task.kind in config.rules.bfloat16_for)
         elif precision == "bfloat16" and card is not None and not has_bfloat16(device):
             raise InputError(f"precision cannot be bfloat16: the {card.name} does not have it.")
 
@@ -155,8 +151,7 @@ class MicroBatches:
     def roll(self, network: nn.Module, micro: slice, images: Tensor, glimpses: int) -> Trace:
         replay = {"fixations": self.replays[micro.start]} if micro.start in self.replays else {}
         with seeded_by_image(self.key, self.rows[micro]), self.hardware.autocast():
-            trace: Trace = network(images, glimpses, **replay)
-        return trace
+            return self.objective.roll(network, images, self.step.labels[micro], glimpses, **replay)
 
     def losses(self, micro: slice, trace: Trace, images: Tensor, labels: Tensor) -> Losses:
         """Scaled so that their mean over processes, which DistributedDataParallel takes, is the batch's."""
