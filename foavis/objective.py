@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import torch
 from torch import Tensor
@@ -53,6 +53,8 @@ class Objective:
 
     unused: ClassVar[tuple[str, ...]] = ()  # the settings of a run that mean nothing to it
     family: ClassVar[str | None] = None  # of the backbones that it works with, or None for all
+    validate: Callable[..., Any] | None = None  # scores a run, if the task's labels cannot
+    unit: ClassVar[str] = "%"  # of that score
     model: Model  # a run puts it in, for an objective that needs more than the trace
 
     def __init__(self, task: Task, method: Method | None = None) -> None:
@@ -61,6 +63,12 @@ class Objective:
         self.skips_unlabelled = (task.kind, self.method.quirks) == ("segmentation", "corrected")
         self.summed = summed_losses  # a run puts in the fast form
         self.state: dict[str, float] = {}  # the running baseline and the entropy weight, where they are used
+
+    def prepare(self, data: Any) -> None:
+        """Any work on a run's whole data, before its first step."""
+
+    def roll(self, network: Callable[..., Trace], images: Tensor, labels: Tensor, glimpses: int, **how: Any) -> Trace:
+        return network(images, glimpses, **how)
 
     def __call__(
         self, trace: Trace, images: Tensor, labels: Tensor, credit: Callable[..., Tensor] | None = None

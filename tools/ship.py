@@ -42,7 +42,7 @@ def slim(config: Config, folder: Path) -> Run:
     run.write("provenance.json", origin | {"init": origin["init"] and Path(origin["init"]).parent.name})
 
     model = load(folder)
-    precision = usual_precision(model.device, config.scale, model.task.kind, config.backbone)
+    precision = usual_precision(model.device, config.backbone)
     scores = validate(model, open_data(config).validation, config.quirks, whole.metrics["images"], precision=precision)
     run.write("metrics.json", whole.metrics | {"score": scores.score, **asdict(scores)})
     return run

@@ -15,7 +15,7 @@ from typing import Any
 from ..architecture import Task
 from ..base.errors import InputError, NotFound
 from ..base.files import checkout, data_folder
-from ..base.parts import PARTS, find_part
+from ..base.parts import Parts
 from .digits import Digits, DigitsSeg
 from .downloads import DOWNLOADED, HUB_LIST, fetch, hub_folder, in_words, list_repository, may_download
 from .examples import Data
@@ -25,7 +25,7 @@ from .sources import DataSet, DataSettings, Search, full_counts
 _EMBEDDED = full_counts(5_000, 2_000)
 DIGITS_SET = DataSet(Digits.task, lambda _: Data(Digits("training"), Digits("validation")), full=_EMBEDDED)
 DIGITS_SEG_SET = DataSet(DigitsSeg.task, lambda _: Data(DigitsSeg("training"), DigitsSeg("validation")), full=_EMBEDDED)
-DATASETS: dict[str, DataSet] = {name: find_part("dataset", name) for name in PARTS["dataset"]}
+DATASETS: Parts[DataSet] = Parts("dataset")
 
 
 def task_of(settings: DataSettings) -> Task:

@@ -51,6 +51,7 @@ from ..scoring.reported import compare_with_authors
 from ..training.hardware import join_processes, spare_workers, usual_precision
 from ..training.launching import check_gpus, in_processes
 from ..training.loading import read_model_file, released_name
+from ..training.recipes import read_recipe
 from ..training.runs import Run, check_seeds_of_one_recipe
 
 # %% ../../nbs/evaluation/04_evaluating.ipynb #9e521bbe
@@ -163,7 +164,7 @@ class TrainedOn(DataSettings):
 def data_settings(settings: EvaluateSettings, task: Task, trained: Mapping[str, Any]) -> DataSettings:
     """The data to score on. A known set that cannot fit is refused before it is looked for."""
     dataset = settings.dataset or task.name
-    same = dataset == task.name and not settings.source
+    same = dataset == trained.get("dataset") and not settings.source
     inherited = ["quirks", *["source", "splits", "columns", "mask_ids"] * same]
     given = {name: trained[name] for name in inherited if name in trained}
     given |= settings.model_dump(include=set(DataSettings.model_fields), exclude_none=True) | {"dataset": dataset}
@@ -212,8 +213,9 @@ class Evaluation:
             if not settings.glimpses and file.dataset is None and self.processes.leads:
                 say(REPLAYED_WHOLE.format(name=file.path.name, all=file.glimpses, visited=file.glimpses - 1))
             self.given = file.read(self.examples.paths(), self.chosen, self.passes, self.rollout.glimpses)
+        rules = read_recipe(self.trained.get("scale", "laptop")).rules  # which all recipes of a scale extend
         usual = usual_precision(
-            self.device, self.trained.get("scale"), self.model.task.kind, self.model.architecture.backbone
+            self.device, self.model.architecture.backbone, self.model.task.kind in rules.bfloat16_for
         )
         self.precision = usual if settings.precision == "auto" else settings.precision
 

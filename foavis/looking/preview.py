@@ -55,7 +55,7 @@ class LiveView:
             return
         with seeded(0, device=trainer.model.device):
             seen = look(trainer.data.validation.example(0)[0], trainer.model)
-        pictures = draw_learning({trainer.config.policy: pd.DataFrame(trainer.log)}), seen
+        pictures = draw_learning({trainer.config.policy: pd.DataFrame(trainer.log)}, trainer.objective.unit), seen
         self.places = self.places or [display("", display_id=True) for _ in pictures]  # type: ignore[no-untyped-call]
         for place, picture in zip(self.places, pictures, strict=True):
             place.update(picture)  # type: ignore[no-untyped-call]

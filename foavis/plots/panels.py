@@ -147,7 +147,7 @@ def draw_scores(scores: pd.DataFrame) -> Picture:
     return picture
 
 # %% ../../nbs/plots/01_panels.ipynb #3cedfcb8
-def draw_learning(logs: dict[str, pd.DataFrame]) -> Picture:
+def draw_learning(logs: dict[str, pd.DataFrame], unit: str = "%") -> Picture:
     """From the `log.csv` of a run for each policy."""
     picture = Picture(10, 3.3)
     score, loss, entropy = picture.subplots(1, 3, sharex=True)
@@ -159,7 +159,8 @@ def draw_learning(logs: dict[str, pd.DataFrame]) -> Picture:
         entropy.plot(log["step"], log["policy_entropy"], **line)
 
     images = min(log["validation_images"].min() for log in logs.values())
-    score.set(ylabel="score (%)" + f", {images:.0f} validation images" * bool(images > 0), ylim=(0, 100))
+    label = f"score ({unit})" + f", {images:.0f} validation images" * bool(images > 0)
+    score.set(ylabel=label, ylim=(0, 100) if unit == "%" else None)
     loss.set(ylabel="task loss in training (nats)", ylim=(0, None))
     entropy.set(ylabel="entropy of the policy map (nats)", ylim=(0, None))
     for axes in picture.axes:

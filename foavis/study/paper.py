@@ -258,7 +258,9 @@ PUBLISHED_SETS = dict(zip(ALL, ("cmnist", "imagenet", "ade20k", "coco"), strict=
 SMALL = dict(zip(ALL, ("digits", "imagenette", "camvid", "digits_seg"), strict=True))
 _STEPS = make_assets, needed_roles, fetch_inputs
 
-PAPER = Study("paper", PUBLISHED_SETS, paper_runs("phase1", "default"), *_STEPS, trains=False)
+PAPER = Study(
+    "paper", PUBLISHED_SETS, paper_runs("phase1", "default"), *_STEPS, trains=False, large=True, gradient_images=5000
+)
 RELEASED = replace(PAPER, released=True)
 LAPTOP = Study("laptop", SMALL, paper_runs("phase1", "phase1"), *_STEPS, samples={"coco_stuff": 500}, shipped=True)
 SMOKE = Study("smoke", SMALL, paper_runs("default", "default"), *_STEPS, limit=24, made_up=True)
