@@ -85,7 +85,6 @@ class Data:
     place: str = "the package"
     full: Mapping[str, int] = field(default_factory=dict)  # the real set's counts, where they are known
     more: Mapping[str, int] = field(default_factory=dict)  # counts of anything else that goes into an example
-    unused: Sequence[str] = ()  # pictures in the same place that are in neither split
     about: str = ""  # what is learnt from it, if that is not its task's classes
     stored: Mapping[str, object] = field(default_factory=dict)  # what each checkpoint keeps about it
 

@@ -16,7 +16,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -204,9 +203,7 @@ def understood(data: Data) -> str:
         if label not in task.unused_labels
     ]
     how = " (training + validation)" * bool(counts)
-    text = f"The task is {task.kind}, with {len(names):,} classes{how}: {some(names, 12)}."
-    unused = Counter(os.path.dirname(path) or "." for path in data.unused)
-    return text + f"\nPictures that are not used: {some(f'{n:,} in {at}' for at, n in unused.items())}." * bool(unused)
+    return f"The task is {task.kind}, with {len(names):,} classes{how}: {some(names, 12)}."
 
 # %% ../../nbs/training/09_launching.ipynb #0fe6a643
 def summarise(run: Run) -> None:
