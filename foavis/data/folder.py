@@ -26,12 +26,12 @@ from .examples import SPLITS, Data, Examples
 from .inventory import Entry, account, in_use, list_files, refuse_left_over
 from .labels import ORDER, give_labels, read_entries
 from .layouts import find_masks, give_masks, read_folder_names
-from .masks import Legend, find_legend, read_legend, understand_masks
+from .masks import Legend, find_legend, read_legend, telling_masks, understand_masks
 from .outlines import OutlineIds, give_outlines, read_outlines
 from .pictures import FIRST_SUFFIXES
 from .records import Files, MaskIds, Part, Records, Table, content_of
 from .sources import COLOUR, DataSet, DataSettings, Search, names_in
-from .survey import Seen, digest, originals, survey, with_bar
+from .survey import Seen, digest, originals, survey
 
 # %% ../../nbs/data/18_folder.ipynb #74a446e0
 def lot_of(content: bytes) -> float:
@@ -232,8 +232,7 @@ def _segments(names: Sequence[str]) -> Task:
 
 
 def _masks(pools: Sequence[Records], legend: Legend | None, place: Path) -> tuple[Task, MaskIds]:
-    records = (pool[row] for pool in pools for row in range(len(pool)))
-    names, ids = understand_masks(with_bar(records, "reading the masks", sum(map(len, pools))), legend, place)
+    names, ids = understand_masks(telling_masks(pools), legend, place)
     return _segments(names), ids
 
 
