@@ -831,6 +831,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'foavis.data.survey._Reader.__getitem__': ( 'data/survey.html#_reader.__getitem__',
                                                                                 'foavis/data/survey.py'),
                                     'foavis.data.survey._alike': ('data/survey.html#_alike', 'foavis/data/survey.py'),
+                                    'foavis.data.survey._is_lossless': ('data/survey.html#_is_lossless', 'foavis/data/survey.py'),
                                     'foavis.data.survey._see': ('data/survey.html#_see', 'foavis/data/survey.py'),
                                     'foavis.data.survey._white': ('data/survey.html#_white', 'foavis/data/survey.py'),
                                     'foavis.data.survey.digest': ('data/survey.html#digest', 'foavis/data/survey.py'),

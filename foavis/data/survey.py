@@ -104,12 +104,20 @@ def white_of(files: Iterable[Path]) -> int | None:
     return white or None
 
 # %% ../../nbs/data/15_survey.ipynb #0477f83d
+def _is_lossless(record: Record) -> bool:
+    with opened(record.image, record.name) as picture:
+        return picture.format in ("PNG", "BMP", "TIFF", "PPM", "TGA")
+
+
 def _alike(first: Record, second: Record, white: int | None) -> bool:
     pictures = [read_image(record, upright=True, least=512, white=white)[0] for record in (first, second)]
+    exact = pictures[0].size == pictures[1].size and _is_lossless(first) and _is_lossless(second)
+    if exact and pictures[0].tobytes() != pictures[1].tobytes():
+        return False
     side = min(128, max(1, min(min(picture.size) for picture in pictures) // 2))
     a, b = (np.asarray(each.resize((side, side), Image.Resampling.BILINEAR), np.float32) for each in pictures)
     gap = np.abs(a - b)
-    return bool(gap.mean(2).max() <= 20 and gap.mean() <= a.std(axis=(0, 1)).mean() / 16)
+    return bool(gap.mean(2).max() <= 20 and gap.mean() < a.std(axis=(0, 1)).mean() / 16)
 
 
 def originals(pools: Sequence[Records], seen: Sequence[Sequence[Seen]]) -> dict[str, str]:
