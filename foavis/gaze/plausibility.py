@@ -109,11 +109,13 @@ def describe(table: pd.DataFrame) -> str:
     (left, top), middle, (right, bottom) = shares.quantile([0.05, 0.5, 0.95]).to_numpy()
     steps = _distance(table.groupby(TRIAL)[["x", "y"]].diff())
     step, lopsided = steps.median(), abs(middle - 0.5).max() > 0.07 + 0.4 / len(table) ** 0.5
+    remark = " Their median, at {:.0%} and {:.0%}, is lopsided: if you did not expect that, check screen and shown."
+    remark = remark.format(*middle)
     duration = table.reindex(columns=["duration"])["duration"].median()
     return (
         f"A typical fixation lasts {duration:,.0f} ms. " * bool(duration < 10_000)
         + f"A typical saccade spans {step:,.0f} pixels of the image. " * bool(step >= 0)
         + f"Most fixations lie at {left:.0%} to {right:.0%} of the width, and {top:.0%} to {bottom:.0%} of the height."
-        + " That is lopsided: if you did not expect it, check screen and shown." * bool(lopsided)
+        + remark * bool(lopsided)
         + f" Fixations that lie exactly on the one before: {(steps == 0).sum():,}." * bool((steps == 0).any())
     )
