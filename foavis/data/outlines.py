@@ -18,7 +18,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pycocotools.coco import COCO
 
 from ..base.errors import InputError
 from .inventory import Entry, in_use, unclaimed
@@ -48,6 +47,8 @@ class Outlined:
 
 def read_coco(file: str) -> tuple[list[str], list[Outlined]]:
     """The names of the categories, and the pictures."""
+    from pycocotools.coco import COCO
+
     coco = COCO()
     try:
         with reading(Path(file)), redirect_stdout(io.StringIO()):
@@ -115,6 +116,8 @@ class Outlines(Files):
 class OutlineIds(MaskIds):
     def decode(self, record: Record, size: tuple[int, int]) -> tuple[NDArray[Any], NDArray[Any]]:
         assert isinstance(record.label, bytes)
+        from pycocotools.coco import COCO
+
         ((height, width), shapes), coco, regions = json.loads(record.label), COCO(), []
         coco.imgs = {0: {"height": height, "width": width}}
         labels = np.zeros((height, width), np.int16)
