@@ -25,7 +25,7 @@ from ..base.errors import InputError
 from ..base.files import remembered
 from ..base.runtime import Processes, progress
 from .augmentation import REREAD_BYTES, state_of_records
-from .pictures import check_one_page, is_deep, read_picture, white_for
+from .pictures import WHITES, check_one_page, is_deep, read_picture, white_for
 from .records import Record, Records, content_of, opened, read_image
 
 # %% ../../nbs/data/15_survey.ipynb #13348904
@@ -101,6 +101,8 @@ def white_of(files: Iterable[Path]) -> int | None:
     for file in files:
         with suppress(InputError), opened(file, str(file)) as picture:
             white = max(white, _white(picture))
+        if white == WHITES[-1]:  # no later picture can raise it
+            break
     return white or None
 
 # %% ../../nbs/data/15_survey.ipynb #0477f83d
@@ -138,7 +140,9 @@ def originals(pools: Sequence[Records], seen: Sequence[Sequence[Seen]]) -> dict[
         ones = np.flatnonzero((others < len(marks)) & (others != np.arange(len(marks))))
         gaps = np.abs(thumbnails[ones].astype(np.int16) - thumbnails[others[ones]]).mean(axis=(1, 2, 3))
         for pair in ((marks[one], marks[others[one]]) for one in ones[gaps <= allowed[ones]]):
+            if groups.connected(*pair):
+                continue
             first, second = (pool[row] for pool, row in map(files.__getitem__, pair))
-            if not groups.connected(*pair) and _alike(first, second, white):
+            if _alike(first, second, white):
                 groups.merge(*pair)
     return {mark: least for group in groups.subsets() for least in [min(group)] for mark in group}
