@@ -28,6 +28,7 @@ class Task:
     ignore_label: int | None = None  # marks the pixels that nobody labelled
     unused_labels: tuple[int, ...] = ()  # outputs of the model that stand for no real class
     white: int | None = None  # the value that becomes 1, if the model was trained on pictures of more than 8 bits
+    fit: Literal["squash", "pad"] = "squash"  # how a picture of another shape becomes a square
 
     @property
     def channels(self) -> int:

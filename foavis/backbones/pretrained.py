@@ -20,6 +20,7 @@ from ..architecture import Architecture
 from ..backbone import Backbone
 from .gated import GatedMemory, LinearSegmentationHead, NarrowingPolicy, SummaryHead
 from .gazing import GazePolicy, GistMemory
+from .int8 import running
 from foavis.backbones.networks import (
     Transformer,
     adapt,
@@ -115,11 +116,11 @@ class Pretrained(Backbone):
 
     def encode(self, glimpse: Tensor, fixation: Tensor, sensor: Sensor) -> Tensor:
         picture = redraw(glimpse, fixation, sensor, self.architecture.task.size, self.halves.side)
-        features = self.halves.early(self.prepare(picture)).float()
+        features = running(self.halves).early(self.prepare(picture)).float()
         return torch.cat([features, blur_at(fixation, features.shape[-1], field_of(sensor))], dim=1)
 
     def read(self, store: Tensor, blur: Tensor) -> Tensor:
-        return self.as_hidden(*self.halves.late(store + self.mark * (blur - 2)), blur)
+        return self.as_hidden(*running(self.halves).late(store + self.mark * (blur - 2)), blur)
 
     def as_hidden(self, places: Tensor, summary: Tensor, blur: Tensor) -> Tensor:
         grid = self.architecture.grid
@@ -128,7 +129,7 @@ class Pretrained(Backbone):
 
     def forward(self, picture: Tensor) -> Tensor:
         """The hidden state for a whole picture, with no eye."""
-        features = self.halves.early(self.prepare(picture)).float()
+        features = running(self.halves).early(self.prepare(picture)).float()
         return self.read(features, torch.zeros_like(features[:, :1]))
 
     def teach(self, images: Tensor) -> tuple[Tensor, Tensor]:
@@ -139,7 +140,8 @@ class Pretrained(Backbone):
 
     def gist(self, store: Tensor, blur: Tensor) -> Tensor:
         assert isinstance(self.halves, Transformer)
-        return self.halves.middle(store + self.mark * (blur - 2)).float()
+        maps: Tensor = running(self.halves).middle(store + self.mark * (blur - 2))
+        return maps.float()
 
     def read_on_demand(self, _head: nn.Module, given: tuple[Tensor]) -> Tensor:
         return self.read(given[0][:, -self.written - 1 : -1], given[0][:, -1:])

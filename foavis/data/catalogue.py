@@ -31,8 +31,7 @@ DATASETS: Parts[DataSet] = Parts("dataset")
 def task_of(settings: DataSettings) -> Task:
     """What a model for this data takes and gives. Only one's own data must be opened to know that."""
     entry = DATASETS[settings.dataset]
-    task = entry.task if entry.task_is_known else open_data(settings).task
-    return replace(task, size=settings.size or task.size)
+    return settings.shaped(entry.task if entry.task_is_known else open_data(settings).task)
 
 
 def command(notebook: str, **parameters: object) -> str:

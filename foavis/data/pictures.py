@@ -168,12 +168,17 @@ class Frame:
         (left, top), (right, bottom) = (self.corner - 0.5).tolist(), (self.corner + self.span - 0.5).tolist()
         return left, right, bottom, top
 
+    @property
+    def margins(self) -> tuple[int, int]:
+        """The square's columns of padding on each side, and its rows above and below."""
+        padding = (-self.corner.clip(max=0) / self.span * self.side).round()
+        left, top = np.minimum(padding, (self.side - 1) // 2)  # at least one pixel of the picture remains
+        return int(left), int(top)
+
     def to_input(self, picture: Image.Image, task: Task) -> Tensor:
         """The normalised (C, S, S) image."""
         start = self.corner.clip(0)  # of the part that is both in the picture and in the box
-        end = self.size - start
-        padding = ((start - self.corner) / self.span * self.side).round()
-        left, top = np.minimum(padding, (self.side - 1) // 2).astype(int)  # at least one pixel of the picture remains
+        end, (left, top) = self.size - start, self.margins
         inner = picture.convert("L" if task.channels == 1 else "RGB").resize(
             (self.side - 2 * left, self.side - 2 * top), Image.Resampling.BILINEAR, box=(*start, *end)
         )

@@ -77,6 +77,7 @@ class DataSettings(RunSettings):
     )
     listed: bool = False  # only the images of the shipped runs
     size: Annotated[int, Field(ge=16, le=2048)] | None = None  # pixels along a side; by default the published size
+    fit: Literal["squash", "pad"] = "squash"  # pad keeps the shape of a photograph, and so the eye stays round
     least_crop: Annotated[float, Field(ge=0.08, le=1)] = 0.08  # of a photograph's area, in training a classifier
     mirror: bool | None = None  # flip half of the training photographs; by default as the data set says
     quirks: Quirks = "published"
@@ -85,6 +86,9 @@ class DataSettings(RunSettings):
     def resumes(self) -> bool:
         """Whether a stored run goes on with this data. It keeps its own split, so files that fit nowhere do no harm."""
         return False
+
+    def shaped(self, task: Task) -> Task:
+        return replace(task, size=self.size or task.size, fit=self.fit)
 
     def split_names(self, split: Split) -> Sequence[str]:
         return [names_in(self.splits)[SPLITS.index(split)]] if self.splits else SPLIT_NAMES[split]
@@ -176,9 +180,9 @@ class Search:
         if self.settings.listed:
             training = cut_to(listed_names(task.name, "training"), training)
             validation = cut_to(listed_names(task.name, "validation"), validation)
-        task = replace(task, size=self.settings.size or task.size)
+        task = self.settings.shaped(task)
         corrected = self.settings.quirks == "corrected"
-        fill = (task.ignore_label or 0) if corrected else 0
+        fill = (task.ignore_label or 0) if corrected or task.fit == "pad" else 0
         plain = Photographs(task, validation, False, ids, fill, upright=as_shown, draft=corrected)
         varied = replace(plain, least_crop=self.settings.least_crop, mirror=self.settings.mirror is not False)
         data = Data(replace(varied, records=training, augment=True), plain, where)

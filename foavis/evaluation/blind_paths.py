@@ -10,13 +10,14 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..backbones.gated import GatedMemory
-from ..base.runtime import seeded
+from ..base.runtime import in_lanes, seeded
 from ..heuristics import FixedPath
 from ..model import FoAViS, Model, Trace, plan, rollout
 from ..objective import Method, Objective
@@ -76,14 +77,21 @@ def best_fixed_path(model: Model, policy: Callable[[Tensor], Trace], training: P
     objective.summed = fast_summed_losses
     first = training.traces(lambda images, *_: policy(images), rows=range(min(16, total)))
     own = torch.cat([each.trace.fixations.float().cpu() for each in first])
+
+    @torch.no_grad()
+    def losses_along(paths: Tensor, batch: tuple[slice, Tensor, Tensor]) -> Tensor:
+        _, images, labels = batch
+        found = []
+        for path in paths:
+            with training.in_precision():
+                trace = last_answer(model, images, fixations=path.expand(len(images), -1, -1))
+            found.append(objective.judge(trace, images, labels)[1].sum().cpu())
+        return torch.stack(found)
+
     runners = torch.cat([polygons(own.shape[1]), own])
     losses, rows = torch.zeros(len(runners)), range(min(32, total))
     while len(runners) > 1 and rows:
-        for _, images, labels in training.batches(rows):
-            for number, path in enumerate(runners):
-                with torch.no_grad(), training.in_precision():
-                    trace = last_answer(model, images, fixations=path.expand(len(images), -1, -1))
-                losses[number] += objective.judge(trace, images, labels)[1].sum().cpu()
+        losses += sum(in_lanes(partial(losses_along, runners), training.batches(rows), training.lanes))
         ahead = losses.argsort(stable=True)[: (len(runners) + 1) // 2]
         runners, losses, rows = runners[ahead], losses[ahead], range(rows.stop, min(2 * rows.stop, total))
     return runners[0]

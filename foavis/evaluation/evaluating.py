@@ -24,7 +24,7 @@ from ..architecture import Task
 from ..base.errors import InputError, some
 from ..base.files import make_folder, write_json, write_text
 from ..base.runtime import progress, say
-from ..base.settings import FieldSettings, Glimpses, Names, Quirks, Seed
+from ..base.settings import FieldSettings, Glimpses, Names, Precision, Quirks, Seed
 from ..data.augmentation import unaugmented
 from ..data.catalogue import DATASETS, open_data
 from ..data.examples import Data, Examples
@@ -50,7 +50,7 @@ from foavis.scoring.passes import (
     score_pass,
 )
 from ..scoring.reported import compare_with_authors
-from ..training.hardware import join_processes, spare_workers, usual_precision
+from ..training.hardware import join_processes, precision_for, spare_workers
 from ..training.launching import check_gpus, in_processes
 from ..training.loading import read_model_file, released_name
 from ..training.recipes import read_recipe
@@ -139,7 +139,7 @@ class EvaluateSettings(ModelSettings, FieldSettings):
     repeats: Annotated[int, Field(ge=1, le=100)] | None = None
     seed: Seed = 0
     limit: PositiveInt | None = None
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"
 
     # The data. What is left out is as it was in the model's training.
     dataset: DatasetName | None = None
@@ -173,7 +173,7 @@ def data_settings(settings: EvaluateSettings, task: Task, trained: Mapping[str, 
     if DATASETS[dataset].task_is_known:
         known = DATASETS[dataset].task
         label_table(task, known if known.channels == 1 else replace(known, size=task.size))
-    return (TrainedOn if same else DataSettings)(**given, size=task.size)
+    return (TrainedOn if same else DataSettings)(**given, size=task.size, fit=task.fit)
 
 # %% ../../nbs/evaluation/04_evaluating.ipynb #71c456b5
 @dataclass(frozen=True)
@@ -219,18 +219,19 @@ class Evaluation:
                 say(REPLAYED_WHOLE.format(name=file.path.name, all=file.glimpses, visited=file.glimpses - 1))
             self.given = file.read(self.examples.paths(), self.chosen, self.passes, self.rollout.glimpses)
         rules = read_recipe(self.trained.get("scale", "laptop")).rules  # which all recipes of a scale extend
-        usual = usual_precision(
-            self.device, self.model.architecture.backbone, self.model.task.kind in rules.bfloat16_for
-        )
-        self.precision = usual if settings.precision == "auto" else settings.precision
+        self.precision = precision_for(self.model, settings.precision, self.model.task.kind in rules.bfloat16_for)
+        self.lanes = self.loader.lanes(self.precision, [policy])
 
     def over(self, examples: Examples, indices: Sequence[int]) -> Pass:
         settings, spare = self.settings, spare_workers(self.device, self.processes.size)
         batch_size = settings.batch_size or (50 if self.model.architecture.width < 64 else 8)
         if self.model.task.kind == "segmentation" and not settings.batch_size:  # every glimpse's logits are kept
             batch_size = max(1, batch_size * 8 // max(8, self.rollout.glimpses))
+        if self.precision == "int8":  # which takes one picture at a time, so that a large batch only fills the cache
+            batch_size = settings.batch_size or 4
         workers = spare if settings.workers is None else settings.workers
-        return Pass(Relabelled(examples, self.model.task), indices, self.device, batch_size, workers, self.precision)
+        relabelled = Relabelled(examples, self.model.task)
+        return Pass(relabelled, indices, self.device, batch_size, workers, self.precision, self.lanes)
 
 # %% ../../nbs/evaluation/04_evaluating.ipynb #aac5a5b1
 def score(job: Evaluation, name: str, given: Tensor | None = None, stops: StopCounts | None = None) -> Scored:

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['BLURS', 'FINE', 'TEMPERATURES', 'MAP_BLURS', 'WEIGHTS', 'SETTINGS', 'Maps', 'LENGTHS', 'DIRECTIONS', 'PRIOR_WEIGHTS',
-           'AT_ONCE', 'leave_one_out', 'counted', 'CentreBias', 'other_observers', 'softened', 'setting_scores',
-           'fitted_logits', 'fitted_scores', 'saccades_of', 'kinds_from', 'saccade_ratios', 'SaccadePrior',
-           'gains_by_setting', 'gain_beyond', 'on_the_grid', 'spectral_residual', 'read_map', 'find_maps']
+           'AT_ONCE', 'POWERS', 'leave_one_out', 'counted', 'CentreBias', 'other_observers', 'softened',
+           'setting_scores', 'fitted_logits', 'fitted_scores', 'saccades_of', 'kinds_from', 'saccade_ratios',
+           'SaccadePrior', 'gains_by_setting', 'gain_beyond', 'on_the_grid', 'spectral_residual', 'read_map',
+           'find_maps']
 
 # %% ../../nbs/gaze/08_baselines.ipynb #4065ff38
 import math
@@ -22,6 +23,7 @@ from scipy.ndimage import gaussian_filter, uniform_filter
 
 from ..analysis.saccades import Array
 from ..base.errors import InputError, some
+from ..base.runtime import in_lanes
 from ..data.pictures import SUFFIXES
 from .experiments import match_stimuli
 from .observers import GRID, Cells, Forecast, log_densities, score_maps
@@ -224,27 +226,33 @@ class SaccadePrior:
         return np.stack(path, axis=1)
 
 # %% ../../nbs/gaze/08_baselines.ipynb #7d2589aa
+POWERS = (1.0, 0.5, 0.0)  # a source that has habits of its own needs less of the prior's
+
+
 def gains_by_setting(forecast: Forecast, priors: Array, size: tuple[int, int]) -> Array:
-    """(n, settings): the bits that each point gains."""
+    """(n, settings): the bits that each point gains, for each power of the prior, blur and temperature."""
     logits, points, cells, _ = forecast
-    (rows, columns), gains = FINE.holding(points), []
-    maps = np.stack([softened(logits, temperature, cells) for temperature in TEMPERATURES], axis=1)
-    habit = priors[np.arange(len(points)), rows, columns][:, None]
-    for power in (1.0, 0.5, 0.0):  # a source that has habits of its own needs less of the prior's
-        weakened = priors**power
-        for down, across in (cells.spreading(blur, size) for blur in MAP_BLURS):
-            here = (down[rows][:, None, None] @ maps @ across[columns][:, None, :, None])[..., 0, 0]
-            masses = maps.reshape(*maps.shape[:2], -1) @ (down.T @ weakened @ across).reshape(len(priors), -1, 1)
-            gains.append(np.log2(here * habit ** (power - 1) * GRID**2 / masses[..., 0]))
-    return np.hstack(gains, dtype=np.float32)
+    (rows, columns), count = FINE.holding(points), len(points)
+    down, across = (np.stack(each) for each in zip(*(cells.spreading(blur, size) for blur in MAP_BLURS), strict=True))
+    maps = np.stack([softened(logits, temperature, cells) for temperature in TEMPERATURES], axis=1, dtype=np.float32)
+    down, across, weakened = (each.astype(np.float32) for each in (down, across, np.stack([priors**p for p in POWERS])))
+    # Each sum over a blurred map is a sum over the map itself, with weights.
+    at_point = (down[:, rows, :, None] * across[:, columns, None])[None]
+    weights = np.concatenate([at_point, down.mT[:, None] @ weakened[:, None] @ across[:, None]])
+    sums = weights.reshape(-1, count, logits[0].size).swapaxes(0, 1) @ maps.reshape(*maps.shape[:2], -1).mT
+    here, masses = np.split(sums.reshape(count, 1 + len(POWERS), -1), [1], axis=1)
+    habits = priors[np.arange(count), rows, columns][:, None, None] ** (np.array(POWERS)[:, None] - 1)
+    return np.asarray(np.log2(here * habits * GRID**2 / masses).reshape(count, -1), np.float32)
 
 
 def gain_beyond(forecasts: Callable[[int], Iterable[Forecast]], prior: SaccadePrior) -> Array:
     """(fixations,), in bits."""
-    tried = [
-        np.concatenate([gains_by_setting(each, prior(number, each.origins), viewed.size) for each in forecasts(number)])
-        for number, viewed in enumerate(prior.images)
-    ]
+
+    def gains_on(number: int) -> Array:
+        size = prior.images[number].size
+        return np.concatenate([gains_by_setting(each, prior(number, each.origins), size) for each in forecasts(number)])
+
+    tried = list(in_lanes(gains_on, range(len(prior.images))))
     chosen = leave_one_out(np.array([each.mean(0) for each in tried]))
     return np.concatenate([each[:, setting] for each, setting in zip(tried, chosen, strict=True)], dtype=float)
 

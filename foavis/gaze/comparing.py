@@ -20,7 +20,7 @@ from pydantic import Field, PositiveFloat
 from ..base.errors import InputError, some, suggest
 from ..base.files import bundled, output_folder, write_json, write_text
 from ..base.runtime import pick_device, say
-from ..base.settings import Names, RunSettings, Seed
+from ..base.settings import Names, Precision, RunSettings, Seed
 from ..data.pictures import read_picture
 from .baselines import find_maps, read_map, spectral_residual
 from .columns import TRIAL
@@ -34,6 +34,7 @@ from ..looking.acuity import acuity
 from ..looking.commands import ModelLoader, ModelSettings, describe_inputs, result_folder
 from ..looking.prediction import find_pictures
 from ..model import ActiveModel, FoAViS
+from ..training.hardware import precision_for
 
 # %% ../../nbs/gaze/12_comparing.ipynb #d877c9be
 class CompareSettings(ExperimentSettings, ModelSettings):
@@ -43,7 +44,8 @@ class CompareSettings(ExperimentSettings, ModelSettings):
     by: Names = []
     overlays: Names = []
     pixels_per_degree: PositiveFloat | None = None
-    fit: Literal["squash", "pad"] = "squash"  # a crop would put fixations out of the model's reach
+    fit: Literal["squash", "pad"] | None = None  # a crop would put fixations out of the model's reach
+    precision: Precision = "auto"
     glimpses: Annotated[int, Field(ge=2, le=64)] = 64
     seed: Seed = 0
 
@@ -59,9 +61,10 @@ def open_observers(settings: CompareSettings) -> tuple[dict[str, Observer], Mode
             raise InputError(f"{source} is a passive model, which makes no fixations.")
         if not isinstance(model, FoAViS):
             raise InputError(f"{source} is a {model.architecture.system} model, which has no policy maps to score.")
+        fit, precision = settings.fit or model.task.fit, precision_for(model, settings.precision)
         for policy in (model.architecture.policy if each == "own" else each for each in settings.policy):
             chooser = named_policy(policy, settings.glimpses, model.task_head, model.policy_head)
-            observers[f"{name}, {policy} policy"] = Observer(model, chooser, settings.fit)
+            observers[f"{name}, {policy} policy"] = Observer(model, chooser, fit, precision)
     return observers, loader
 
 # %% ../../nbs/gaze/12_comparing.ipynb #5a2c6c66
@@ -147,6 +150,7 @@ def compare_gaze(settings: CompareSettings) -> Comparison:
     files = [*loader.files, *experiment.recording.files, *sorted(experiment.files.values())]
     files += [file for found in map_files.values() for file in found.values()]
     record = {"version": 1, **settings.model_dump(exclude=set(RunSettings.model_fields))}
+    record["observers"] = {name: {"fit": each.fit, "precision": each.precision} for name, each in observers.items()}
     record |= describe_inputs(files, [*(("policy", name) for name in settings.policy), *loader.parts])
     name = re.sub(r"\W+", "_", Path(str(settings.fixations)).resolve().stem)[:40].strip("_") or "fixations"
     folder = result_folder(settings, "compare_gaze", name, record)
@@ -158,7 +162,7 @@ def compare_gaze(settings: CompareSettings) -> Comparison:
     for source, maps in ({"spectral residual": classical} | still).items():
         add_still_maps(scoring, source, maps)
     for name, observer in observers.items():
-        add_model(scoring, name, observer)
+        add_model(scoring, name, observer, loader.lanes(observer.precision, settings.policy))
     scores = write_gaze_report(scoring, list(observers), lines, folder, per_degree, by)
     write_overlays(scoring, observers, overlays, folder / "overlays")
     say(f"The report is {folder / 'report.html'}")

@@ -25,7 +25,7 @@ from ..training.loading import load
 ModelSource = Model | str | os.PathLike[str]
 
 
-def observer_of(model: ModelSource, fit: Fit) -> Observer:
+def observer_of(model: ModelSource, fit: Fit | None) -> Observer:
     loaded = model if isinstance(model, Model) else load(model)
     if not isinstance(loaded, FoAViS):
         raise InputError("This model has no map of its next fixation: it is passive, or one of the earlier systems.")
@@ -56,7 +56,7 @@ class Viewer:
 
 
 def next_fixation(
-    picture: PictureSource, model: ModelSource = "gaze", fixations: Any = None, *, fit: Fit = "squash"
+    picture: PictureSource, model: ModelSource = "gaze", fixations: Any = None, *, fit: Fit | None = None
 ) -> Array:
     """(H, W): the probability that each pixel is fixated next. It sums to 1.
 
@@ -70,7 +70,7 @@ def next_fixation(
     return viewer.density((points + 0.5) / shown.size)
 
 # %% ../../nbs/gaze/14_forecasting.ipynb #df52ec65
-def as_pysaliency(model: ModelSource = "gaze", *, fit: Fit = "squash") -> Any:
+def as_pysaliency(model: ModelSource = "gaze", *, fit: Fit | None = None) -> Any:
     """The model as a `pysaliency.ScanpathModel`."""
     try:
         from pysaliency import ScanpathModel

@@ -43,6 +43,7 @@ from ..policy import log_probability
 from ..scoring.passes import Scores, choose_images
 from ..training.config import Config, init_recipe
 from ..training.finetuning import carry_over
+from ..training.hardware import usual_precision
 from ..training.loading import architecture_of, find_model, load_aloud
 
 # %% ../../nbs/gaze/13_imitating.ipynb #9be0073f
@@ -163,7 +164,8 @@ def follow_all(model: FoAViS, data: GazeData) -> list[Stimulus]:
         f"The model follows at most {trials} of each stimulus's trials, and keeps 0.2 MB for each of their fixations "
         f"in {folder}, which you may delete afterwards."
     )
-    observer, followed = Observer(follower, follower.policy_named("learned", 4)), []
+    precision = usual_precision(follower.device, config.backbone)
+    observer, followed = Observer(follower, follower.policy_named("learned", 4), precision=precision), []
     with progress("following", len(stimuli.viewed)) as bar:
         for viewed, file in zip(stimuli.viewed, stimuli.files, strict=True):
             followed.append(follow_some(observer, viewed, file, trials, folder))

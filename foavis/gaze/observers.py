@@ -24,7 +24,8 @@ from ..base.runtime import seeded, seeded_by_image
 from ..data.pictures import Fit, Frame
 from ..model import FoAViS, rollout
 from ..policy import Decision, Policy, Replay, State
-from ..training.hardware import as_usual
+from ..scoring.passes import in_precision
+from ..training.hardware import precision_for
 
 # %% ../../nbs/gaze/07_observers.ipynb #8ae2bd6a
 GRID = 64  # of the baselines, and of fitted maps
@@ -106,17 +107,18 @@ class Forecast(NamedTuple):
 class Observer:
     model: FoAViS
     policy: Policy
-    fit: Fit = "squash"
+    fit: Fit | None = None  # by default the model's own
+    precision: str = "auto"
 
     def shown(self, picture: Image.Image) -> tuple[Frame, Tensor]:
-        frame = Frame(picture.size, self.model.task.size, self.fit)
+        frame = Frame(picture.size, self.model.task.size, self.fit or self.model.task.fit)
         return frame, frame.to_input(picture, self.model.task).to(self.model.device)
 
     def fixations(self, frame: Frame, points: Array) -> Tensor:
         return frame.to_fixations((points * frame.size).clip(1e-6) - 0.5).to(self.model.device)
 
     def step(self, state: State, fixation: Tensor, answer: bool) -> State:
-        with as_usual(self.model):
+        with in_precision(precision_for(self.model, self.precision), self.model.device):
             return self.model.step(state, fixation, answer=answer)
 
     def logits(self, frame: Frame, decision: Decision) -> Array:

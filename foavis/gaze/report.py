@@ -21,7 +21,7 @@ import torch
 
 from ..base.files import as_text, write_text
 from ..base.parts import find_part
-from ..data.pictures import Frame, read_picture
+from ..data.pictures import read_picture
 from .columns import TRIAL
 from .observers import Observer
 from .scoring import BEYOND, MAP_SCORES, Scoring, split_scores
@@ -67,7 +67,7 @@ def followed(scoring: Scoring, number: int, observer: Observer) -> Picture:
     eye = find_part("sensor", model.architecture.sensor)(size, model.architecture.bins, size).to(model.device)
     views = eye.backproject(glimpses, states[-1].fixations[0])
     return draw_followed(
-        picture, Frame(picture.size, size, observer.fit), path, views, next(observer.follow(picture, [path])).logits
+        picture, observer.shown(picture)[0], path, views, next(observer.follow(picture, [path])).logits
     )
 
 

@@ -23,7 +23,7 @@ import pandas as pd
 
 from ..analysis.saccades import Array
 from ..base.errors import InputError, suggest
-from ..base.runtime import progress
+from ..base.runtime import in_lanes, progress
 from ..data.pictures import read_picture
 from ..data.spreadsheets import plain
 from foavis.gaze.baselines import (
@@ -254,8 +254,18 @@ def add_still_maps(scoring: Scoring, name: str, maps: Sequence[Array]) -> None:
     add_forecasts(scoring, name, forecasts)
 
 
-def add_model(scoring: Scoring, name: str, observer: Observer) -> None:
+def add_model(scoring: Scoring, name: str, observer: Observer, lanes: int = 1) -> None:
     paths, files = [], [list[Path]() for _ in scoring.images]
+
+    def view(number: int) -> Array:
+        """Stores an image's forecasts, and gives its sampled scanpaths."""
+        viewed = scoring.images[number]
+        picture = read_picture(scoring.experiment.files[viewed.image])
+        for logits, points, cells, origins in observer.follow(picture, viewed.paths):
+            files[number].append(Path(scratch, f"{number}-{len(files[number])}.npz"))
+            np.savez(files[number][-1], logits.astype(np.float32), points, cells.edges, origins)
+        starts = np.array([path[0] for path in viewed.paths])
+        return observer.sample_paths(picture, starts, scoring.length, scoring.key(number))
 
     def stored(number: int) -> Iterator[Forecast]:
         for file in files[number]:
@@ -264,13 +274,8 @@ def add_model(scoring: Scoring, name: str, observer: Observer) -> None:
             yield Forecast(logits, points, Cells(edges), origins)
 
     with tempfile.TemporaryDirectory() as scratch, progress(name, len(scoring.images)) as bar:
-        for number, viewed in enumerate(scoring.images):
-            picture = read_picture(scoring.experiment.files[viewed.image])
-            for logits, points, cells, origins in observer.follow(picture, viewed.paths):
-                files[number].append(Path(scratch, f"{number}-{len(files[number])}.npz"))
-                np.savez(files[number][-1], logits.astype(np.float32), points, cells.edges, origins)
-            starts = np.array([path[0] for path in viewed.paths])
-            paths.append(observer.sample_paths(picture, starts, scoring.length, scoring.key(number)))
+        for sampled in in_lanes(view, range(len(scoring.images)), lanes):
+            paths.append(sampled)
             bar.update()
         add_forecasts(scoring, name, stored)
     scoring.add_paths(name, paths)

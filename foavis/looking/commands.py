@@ -14,10 +14,13 @@ from typing import Any
 
 import torch
 
+from ..backbones.pretrained import Pretrained
 from ..base.files import checksum, code_of, fingerprint, our_code, output_folder
 from ..base.parts import find_part, is_own
+from ..base.runtime import on_one_thread
 from ..base.settings import RunSettings
 from ..model import Model
+from ..scoring.passes import in_precision
 from ..training.loading import find_model, load_aloud
 
 # %% ../../nbs/looking/00_commands.ipynb #bddbc32b
@@ -34,12 +37,24 @@ class ModelLoader:
     silent: bool = False
     files: list[Path] = field(default_factory=list)  # in the order of loading
     parts: list[tuple[str, str]] = field(default_factory=list)  # the kind and the name of each part of the user's own
+    models: list[Model] = field(default_factory=list)
 
     def __call__(self, source: str | Path) -> Model:
         self.files.append(find_model(source, self.settings.data_dir, self.settings.download).resolve())
         model = load_aloud(self.files[-1], self.settings.download, self.settings.allow_import, self.silent)
         self.parts += model.architecture.own_parts.items()
-        return model.to(self.device)
+        self.models.append(model.to(self.device))
+        return model
+
+    def lanes(self, precision: str, policies: Iterable[str | None]) -> int:
+        """How many pictures to work on at once. The user's own code may keep a state, and so gets one at a time."""
+        ours = not self.parts and not any(is_own(name or "") for name in policies)
+        if not (precision == "int8" and ours and all(isinstance(each.backbone, Pretrained) for each in self.models)):
+            return 1
+        with on_one_thread(), in_precision(precision, self.device):  # PyTorch can record a graph only while alone
+            for model in self.models:
+                model(torch.zeros(1, model.task.channels, model.task.size, model.task.size))
+        return torch.get_num_threads()
 
 # %% ../../nbs/looking/00_commands.ipynb #012f2a57
 def checksum_of_all(path: Path) -> str | None:

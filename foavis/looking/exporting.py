@@ -63,7 +63,7 @@ def for_each_picture(one: "ModelProto") -> None:
 def metadata_of(model: Model) -> dict[str, str]:
     """Each value is JSON."""
     drawn = model.architecture.policy == "random" or samples_by_default(getattr(model, "policy_head", None))
-    about = {"version": 1, **asdict(model.task), "fit": "squash", "resampling": "bilinear", "draws_fixations": drawn}
+    about = {"version": 1, **asdict(model.task), "resampling": "bilinear", "draws_fixations": drawn}
     return {name: json.dumps(value) for name, value in about.items()}
 
 

@@ -25,7 +25,7 @@ from ..architecture import Task
 from ..base.errors import InputError, suggest
 from ..base.files import atomic, bundled
 from ..base.runtime import say, seeded, seeded_by_image
-from ..base.settings import FieldSettings, Glimpses, Seed
+from ..base.settings import FieldSettings, Glimpses, Precision, Seed
 from ..data.pictures import Fit, Frame, PictureSource, Points, read_picture, read_points
 from ..heuristics import NAMES, names_a_policy, usual_glimpses
 from .acuity import acuity, field_on
@@ -34,9 +34,9 @@ from ..plots.panels import Picture
 from ..plots.scanpaths import draw_rollout
 from ..policy import Policy, samples_by_default
 from ..scoring.metrics import answers
-from ..scoring.passes import StopAt, check_stopping, cut_at_exit
+from ..scoring.passes import StopAt, check_stopping, cut_at_exit, in_precision
 from ..scoring.transfer import Rollout, resized
-from ..training.hardware import as_usual
+from ..training.hardware import precision_for
 from ..training.loading import known_models, load
 
 # %% ../../nbs/looking/01_look.ipynb #786d244f
@@ -186,7 +186,8 @@ class Viewing(FieldSettings):
     glimpses: Glimpses | None = None
     sample: bool | None = None
     seed: Seed = 0
-    fit: Fit = "squash"
+    fit: Fit | None = None
+    precision: Precision = "auto"
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     start: Any = None
     fixations: Any = None
@@ -212,11 +213,14 @@ class Viewing(FieldSettings):
             raise InputError("A scanpath may have 64 fixations, and all the repeats together 1,024.")
         return replace(rollout, stop_at=self.stop_at)
 
+    def frame(self, task: Task, size: tuple[int, int]) -> Frame:
+        return Frame(size, task.size, self.fit or task.fit)
+
     def resolution(self, name: str, model: Model, size: tuple[int, int]) -> str:
         """What the eye resolves on a picture of (W, H) pixels. It is empty without `pixels_per_degree`."""
         if not self.pixels_per_degree:
             return ""
-        frame = Frame(size, model.task.size, self.fit)
+        frame = self.frame(model.task, size)
         eye = model.with_field(field_on(frame, model.architecture, self)).architecture
         return acuity(name, eye, frame.span / self.pixels_per_degree)
 
@@ -226,7 +230,7 @@ class Viewing(FieldSettings):
         task = rollout.model.task
         picture = read_picture(image, task.white or white)
         frame, title = (
-            Frame(picture.size, task.size, self.fit),
+            self.frame(task, picture.size),
             Path(image).name if isinstance(image, str | os.PathLike) else "",
         )
         rollout = rollout.with_field(field_on(frame, rollout.model.architecture, self))
@@ -239,7 +243,7 @@ class Viewing(FieldSettings):
         observers = []
         for repeat in range(self.repeats):
             with seeded(self.seed, number, repeat, device=model.device), seeded_by_image([self.seed, number], [repeat]):
-                with as_usual(model):
+                with in_precision(precision_for(model, self.precision), model.device):
                     trace = rollout(images, start) if path is None else model(images, fixations=path[None])
             trace = replace(trace, logits=trace.logits.float())
             trace = cut_at_exit(trace, self.stop_at) if self.stop_at else trace
@@ -256,7 +260,8 @@ def look(
     sample: bool | None = None,
     seed: int = 0,
     *,
-    fit: Fit = "squash",
+    fit: Fit | None = None,
+    precision: Precision = "auto",
     repeats: int = 1,
     start: Any = None,
     fixations: Any = None,
@@ -273,6 +278,9 @@ def look(
     people. `start` is an (x, y) first fixation, and `fixations` a whole path, both in the picture's pixels.
     A classifier exits early once its answer has the probability `stop_at`.
 
+    `fit` says how a picture becomes the model's square: squash, crop or pad. By default it is as in the model's training.
+    `precision` is float32, bfloat16 or int8. By default the bundled pretrained networks run in int8 on a processor.
+
     The eye is blind within the radius `scotoma` and beyond `tunnel`, each in percent of the picture's width. With
     `pixels_per_degree`, a radius may be an angle such as "2deg", and `look` says what the eye resolves.
     """
@@ -281,6 +289,7 @@ def look(
         sample=sample,
         seed=seed,
         fit=fit,
+        precision=precision,
         repeats=repeats,
         start=start,
         fixations=fixations,

@@ -13,7 +13,7 @@ import os
 import time
 import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -34,9 +34,9 @@ from foavis.base.files import (
     write_json,
     write_text,
 )
-from ..base.runtime import pick_device, progress, say
+from ..base.runtime import in_lanes, pick_device, progress, say
 from ..data.inventory import Entry, account, as_csv, entry_for, in_use, list_files, printable
-from ..data.pictures import SUFFIXES, Frame, read_picture
+from ..data.pictures import SUFFIXES, read_picture
 from ..data.records import is_hidden
 from ..data.survey import white_of
 from .acuity import field_on
@@ -44,6 +44,7 @@ from .commands import ModelLoader, ModelSettings, describe_inputs, result_folder
 from .look import UNSEEN, Look, Viewing, caution, model_for
 from ..plots.panels import class_colours
 from ..scoring.transfer import Rollout
+from ..training.hardware import precision_for
 from ..training.loading import short_name
 
 # %% ../../nbs/looking/02_prediction.ipynb #1d852a4b
@@ -198,9 +199,8 @@ def _first_picture(files: dict[str, Path]) -> Image.Image | None:
     return None
 
 
-def plan_prediction(settings: PredictSettings) -> tuple[Rollout, list[Entry], dict[str, Any], str]:
+def plan_prediction(settings: PredictSettings, loader: ModelLoader) -> tuple[Rollout, list[Entry], dict[str, Any], str]:
     """How to look, the table of files, a record of all that decides the result, and the model's name."""
-    loader = ModelLoader(settings, pick_device(settings.device))
     if settings.policy and settings.policy.lower().endswith(".parquet"):
         raise InputError("A scanpath file belongs to a data set, so only evaluate replays it. Here, give fixations.")
     listing = None if settings.images is None else list_pictures(settings.images)
@@ -218,13 +218,15 @@ def plan_prediction(settings: PredictSettings) -> tuple[Rollout, list[Entry], di
         elif (first := _first_picture(files)) and (note := caution(task, first)):
             say(note)
     if (settings.percents(1) or settings.pixels_per_degree) and (first := _first_picture(files)):
-        frame = Frame(first.size, task.size, settings.fit)
+        frame = settings.frame(task, first.size)
         rollout.with_field(field_on(frame, rollout.model.architecture, settings))  # refuses an eye that cannot have it
         if note := settings.resolution(short_name(model), rollout.model, first.size):
             say(note)
     record = {
         "version": 1,
         **settings.model_dump(include={*Viewing.model_fields, "policy"}),
+        "fit": settings.fit or task.fit,
+        "precision": precision_for(rollout.model, settings.precision),
         "glimpses": rollout.glimpses,
         "sample": rollout.sample,
         "white": task.white or white_of(files.values()),
@@ -236,10 +238,19 @@ def plan_prediction(settings: PredictSettings) -> tuple[Rollout, list[Entry], di
 # %% ../../nbs/looking/02_prediction.ipynb #9108437a
 def predict(settings: PredictSettings) -> Predictions:
     """Write the files of each picture, `fixations.csv` and `predictions.csv`, or what is missing of them."""
-    rollout, entries, record, model = plan_prediction(settings)
+    loader = ModelLoader(settings, pick_device(settings.device))
+    rollout, entries, record, model = plan_prediction(settings, loader)
     files = dict(zip(record["images"], in_use(entries), strict=True))
     task, drawn, failures = rollout.model.task, list[Path](), []
     folder, checksums = result_folder(settings, "predict", model, record), dict(record["files"])
+
+    def look_at(name: str) -> Look | InputError:
+        number, path = zlib.crc32(os.fsencode(name)), Path(files[name].file)  # for draws that no other file changes
+        try:
+            result = settings.look(path, rollout, number, record["white"])
+        except InputError as error:
+            return error
+        return result if checksum(path) == checksums[str(path)] else InputError("It has changed since this run began.")
 
     with alone_in(folder), Journal(folder, list(files), COLUMNS) as journal:
         write_json(folder / RECORD, record)
@@ -247,17 +258,18 @@ def predict(settings: PredictSettings) -> Predictions:
         if task.kind == "segmentation":
             write_text(folder / "classes.txt", "".join(f"{name}\n" for name in task.class_names))
         say(f"{len(journal.entries):,} of {len(files):,} pictures were done before. The results go to {folder}")
-        with progress("looking", len(files)) as bar:
+        missing = dict.fromkeys(name for name in files if not journal.has(name))
+        looks = in_lanes(look_at, missing, loader.lanes(record["precision"], [settings.policy]))
+        with progress("looking", len(files)) as bar, closing(looks):
             for name, entry in files.items():
                 bar.update()
                 drawings = [f"pictures/{name}.png", *[f"animations/{name}.gif"] * settings.animation]
                 drawings *= len(drawn) < settings.drawn(len(files))
                 try:
                     if not journal.has(name, drawings):
-                        number = zlib.crc32(os.fsencode(name))  # for draws that no other file changes
-                        result = settings.look(path := Path(entry.file), rollout, number, record["white"])
-                        if checksum(path) != checksums[str(path)]:
-                            raise InputError("It has changed since this run began.")
+                        result = next(looks) if name in missing else look_at(name)  # which lacks only its drawings
+                        if isinstance(result, InputError):
+                            raise result
                         written = write_picture_files(result, folder, name, drawings)
                         journal.add(name, table_rows(result, printable(name)), written)
                     drawn += [folder / drawing for drawing in drawings[:1]]

@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['StopAt', 'Roll', 'check_stopping', 'glimpses_taken', 'with_early_exit', 'cut_at_exit', 'StopCounts', 'choose_images',
-           'Rolled', 'Pass', 'Scored', 'score_pass', 'main_metric', 'Scores', 'validate']
+           'in_precision', 'Rolled', 'Pass', 'Scored', 'score_pass', 'main_metric', 'Scores', 'validate']
 
 # %% ../../nbs/scoring/02_passes.ipynb #0cd35dce
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
@@ -18,8 +18,9 @@ from pydantic import Field
 from torch import Tensor
 
 from ..architecture import Task
+from ..backbones.int8 import in_int8
 from ..base.errors import InputError
-from ..base.runtime import Processes, seeded, seeded_by_image
+from ..base.runtime import Processes, in_lanes, seeded, seeded_by_image
 from ..base.settings import Quirks
 from ..data.examples import Examples, Request, batches
 from ..model import ActiveModel, Model, Trace
@@ -87,6 +88,12 @@ def choose_images(data: Examples, limit: int | None = None) -> list[int]:
 Roll = Callable[[Tensor, slice, int], Trace]  # from images, their rows among those of the pass, and the repeat
 
 
+def in_precision(precision: str, device: torch.device) -> AbstractContextManager[object]:
+    if precision == "int8":
+        return in_int8()
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
+
+
 class Rolled(NamedTuple):
     indices: list[int]
     repeat: int
@@ -104,9 +111,10 @@ class Pass:
     batch_size: int = 50
     workers: int = 0
     precision: str = "float32"
+    lanes: int = 1  # batches that are rolled out at the same time
 
-    def in_precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bfloat16")
+    def in_precision(self) -> AbstractContextManager[object]:
+        return in_precision(self.precision, self.device)
 
     def batches(self, rows: range | None = None) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """The rows, images and labels of each batch."""
@@ -120,17 +128,20 @@ class Pass:
         self, roll: Roll, seeds: Sequence[Sequence[int]] = ((0, 0),), rows: range | None = None
     ) -> Iterator[Rolled]:
         """Each batch is rolled out once for each seed."""
-        for part, images, labels in self.batches(rows):
+
+        def rolled(job: tuple[slice, Tensor, Tensor, int]) -> Rolled:
+            part, images, labels, repeat = job
             indices = list(self.indices[part])
-            for repeat, seed in enumerate(seeds):
-                with (
-                    torch.no_grad(),
-                    self.in_precision(),
-                    seeded(*seed, indices[0], device=self.device),
-                    seeded_by_image(seed, indices),
-                ):
-                    trace = roll(images, part, repeat)
-                yield Rolled(indices, repeat, labels, trace)
+            with (
+                torch.no_grad(),
+                self.in_precision(),
+                seeded(*seeds[repeat], indices[0], device=self.device),
+                seeded_by_image(seeds[repeat], indices),
+            ):
+                return Rolled(indices, repeat, labels, roll(images, part, repeat))
+
+        jobs = ((*batch, repeat) for batch in self.batches(rows) for repeat in range(len(seeds)))
+        return in_lanes(rolled, jobs, self.lanes)
 
 # %% ../../nbs/scoring/02_passes.ipynb #02ae94c7
 class Scored(NamedTuple):

@@ -45,7 +45,7 @@ from ..scoring.metrics import answers
 from ..speed.layers import compile_parts
 from ..training.config import Config
 from ..training.fitting import Trainer
-from ..training.hardware import Hardware, as_usual, has_bfloat16
+from ..training.hardware import Hardware, has_bfloat16
 from ..training.loading import load
 from ..training.recipes import PAPER_DATASETS
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['images_that_fit', 'join_processes', 'leave_processes', 'usable_cores', 'spare_workers', 'has_bfloat16',
-           'usual_precision', 'as_usual', 'Hardware', 'MicroBatches', 'AccumulatingBackward']
+           'usual_precision', 'precision_for', 'Hardware', 'MicroBatches', 'AccumulatingBackward']
 
 # %% ../../nbs/training/07_hardware.ipynb #bcaf48e9
 import atexit
@@ -12,7 +12,7 @@ import gc
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -25,6 +25,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from ..architecture import Task
+from ..backbones.networks import REVISIONS, Transformer
 from ..base.errors import InputError, TrainingError
 from ..base.parts import find_part
 from ..base.runtime import Processes, pick_device, seeded_by_image
@@ -85,10 +86,18 @@ def usual_precision(device: torch.device, backbone: str, on_gpu: bool = False) -
     return "bfloat16" if suits and has_bfloat16(device) else "float32"
 
 # %% ../../nbs/training/07_hardware.ipynb #4680e2e9
-def as_usual(model: Model) -> AbstractContextManager[object]:
-    """The precision for looking at a picture."""
-    precision = usual_precision(model.device, model.architecture.backbone)
-    return torch.autocast(model.device.type, torch.bfloat16) if precision == "bfloat16" else nullcontext()
+def precision_for(model: Model, asked: str = "auto", on_gpu: bool = False) -> str:
+    """The precision in which to run a trained model. `auto` takes int8 for the networks whose scores it keeps."""
+    possible = model.device.type == "cpu" and isinstance(getattr(model.backbone, "halves", None), Transformer)
+    if asked == "int8" and not possible:
+        raise InputError(
+            "precision can be int8 only for a pretrained transformer on a processor, "
+            f"and this is {model.architecture.backbone_name} on {model.device}."
+        )
+    if asked != "auto":
+        return asked
+    measured = model.architecture.backbone_name in REVISIONS
+    return "int8" if possible and measured else usual_precision(model.device, model.architecture.backbone, on_gpu)
 
 # %% ../../nbs/training/07_hardware.ipynb #b090c7b3
 @dataclass(frozen=True)
