@@ -61,9 +61,9 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
-def with_int8_layers(halves: Transformer) -> Transformer:
+def with_int8_layers(network: nn.Module) -> nn.Module:
     """A copy without adapters. The convolution that cuts the picture into patches stays in float32."""
-    twin = deepcopy(halves)
+    twin = deepcopy(network)
     for name, layer in [(name, layer) for name, layer in twin.named_modules() if hasattr(layer, "adapter")]:
         weight, bias = folded(layer)
         if isinstance(layer, nn.Linear):
@@ -77,7 +77,7 @@ KEPT = 12
 
 
 class Recorded(nn.Module):
-    def __init__(self, halves: Transformer, part: str) -> None:
+    def __init__(self, halves: nn.Module, part: str) -> None:
         super().__init__()
         self.halves, self.part = halves, part
 

@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['BLIND', 'REPLAYED_WHOLE', 'label_table', 'Relabelled', 'examples_to_score', 'EvaluateSettings', 'TrainedOn',
-           'data_settings', 'Evaluated', 'Evaluation', 'score', 'score_blind', 'rivals_named', 'plan_jobs', 'record_of',
-           'folder_of', 'score_and_write', 'evaluate']
+           'data_settings', 'Evaluated', 'Evaluation', 'score', 'share_sharp_answers', 'score_blind', 'rivals_named',
+           'plan_jobs', 'record_of', 'folder_of', 'score_and_write', 'evaluate']
 
 # %% ../../nbs/evaluation/04_evaluating.ipynb #4d49e8e9
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -32,6 +32,7 @@ from ..data.folder import split_by_position, unseen, whole_of, with_white
 from ..data.pictures import Frame
 from ..data.sources import DatasetName, DataSettings, Pair
 from .blind_paths import RACE_IMAGES, best_fixed_path, shuffled
+from .divergence import divergence, has_a_teacher, sharp_answers
 from .scanpath_files import ScanpathFile, image_keys, write_scanpaths
 from .scorecard import compared, outcomes, pooled_scores, stopping, summary
 from ..heuristics import NAMES, PATHS, names_a_policy
@@ -50,7 +51,7 @@ from foavis.scoring.passes import (
     score_pass,
 )
 from ..scoring.reported import compare_with_authors
-from ..training.hardware import join_processes, precision_for, spare_workers
+from ..training.hardware import join_processes, precision_for, spare_workers, usual_precision
 from ..training.launching import check_gpus, in_processes
 from ..training.loading import read_model_file, released_name
 from ..training.recipes import read_recipe
@@ -221,6 +222,7 @@ class Evaluation:
         rules = read_recipe(self.trained.get("scale", "laptop")).rules  # which all recipes of a scale extend
         self.precision = precision_for(self.model, settings.precision, self.model.task.kind in rules.bfloat16_for)
         self.lanes = self.loader.lanes(self.precision, [policy])
+        self.sharp: Tensor | None = None  # the answers from which its divergence is measured
 
     def over(self, examples: Examples, indices: Sequence[int]) -> Pass:
         settings, spare = self.settings, spare_workers(self.device, self.processes.size)
@@ -236,15 +238,32 @@ class Evaluation:
 # %% ../../nbs/evaluation/04_evaluating.ipynb #aac5a5b1
 def score(job: Evaluation, name: str, given: Tensor | None = None, stops: StopCounts | None = None) -> Scored:
     """Under the job's policy, or along (repeats, images, T, 2) `given` scanpaths."""
-    given = job.given if given is None else given
+    given, lost = job.given if given is None else given, torch.zeros(job.passes, len(job.chosen))
+    mine = job.processes.share(len(job.chosen))
 
     def roll(images: Tensor, rows: slice, repeat: int) -> Trace:
         bar.update(len(images))
-        return job.rollout(images) if given is None else job.model(images, fixations=given[repeat, rows], judged=False)
+        trace = job.rollout(images) if given is None else job.model(images, fixations=given[repeat, rows], judged=False)
+        if job.sharp is not None and mine:
+            lost[repeat, rows] = divergence(job.sharp[rows], trace.logits[:, -1])
+        return trace
 
     seeds = [(job.settings.seed, repeat) for repeat in range(job.passes)]
-    with progress(name, len(job.processes.share(len(job.chosen))) * job.passes, silent=not job.processes.leads) as bar:
-        return score_pass(job.over(job.examples, job.chosen), roll, seeds, stops)
+    with progress(name, len(mine) * job.passes, silent=not job.processes.leads) as bar:
+        scored = score_pass(job.over(job.examples, job.chosen), roll, seeds, stops)
+    return scored if job.sharp is None else scored._replace(divergences=job.processes.sum(lost.to(job.device)).cpu())
+
+
+def share_sharp_answers(first: Evaluation, jobs: Iterable[Evaluation]) -> None:
+    """With each job that has the first one's pretrained network, if that knows the classes."""
+    if has_a_teacher(first.model):
+        images = first.over(first.examples, first.chosen)
+        if images.precision == "int8":  # which is only for the adapted halves
+            images = replace(images, precision=usual_precision(first.device, first.model.architecture.backbone))
+        sharp = sharp_answers(first.model, images, first.processes.share(len(first.chosen)))
+        for job in jobs:
+            if has_a_teacher(job.model) and job.model.architecture.backbone == first.model.architecture.backbone:
+                job.sharp = sharp
 
 
 def score_blind(job: Evaluation, name: str, own: Scored) -> Scored:
@@ -318,6 +337,8 @@ def score_and_write(jobs: Sequence[Evaluation], rivals: Mapping[str, Sequence[Ev
     """Score, and write the results."""
     job, settings = jobs[0], jobs[0].settings
     stops = StopCounts(settings.stop_at) if settings.stop_at else None
+    if rivals:
+        share_sharp_answers(job, chain(jobs, *rivals.values()))
     own = [score(each, "scoring", stops=stops) for each in jobs]
     others = {
         name: [

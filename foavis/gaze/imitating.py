@@ -78,7 +78,7 @@ class GazeData(Data):
 
     @cached_property
     def task(self) -> Task:
-        return replace(architecture_of(self.config.init).task, size=self.training.task.size)
+        return replace(architecture_of(self.config.init).task, size=self.training.task.size, fit="squash")
 
 
 def held_out(names: Sequence[str], trained_before: Sequence[str]) -> list[str]:
@@ -205,7 +205,7 @@ class Imitation(Objective):
     unused = (
         *Distillation.unused,
         *("glimpses", "policy_weight", "stop_gradient", "frozen", "easy_start", "quirks", "gpus", "compile"),
-        *("source", "splits", "mask_ids", "listed", "least_crop", "mirror"),
+        *("source", "splits", "mask_ids", "listed", "least_crop", "mirror", "fit"),
     )
 
     @property

@@ -278,7 +278,7 @@ def look(
     people. `start` is an (x, y) first fixation, and `fixations` a whole path, both in the picture's pixels.
     A classifier exits early once its answer has the probability `stop_at`.
 
-    `fit` says how a picture becomes the model's square: squash, crop or pad. By default it is as in the model's training.
+    `fit` says how a picture becomes the model's square: squash, crop or pad. By default, as the model was trained.
     `precision` is float32, bfloat16 or int8. By default the bundled pretrained networks run in int8 on a processor.
 
     The eye is blind within the radius `scotoma` and beyond `tunnel`, each in percent of the picture's width. With

@@ -148,6 +148,7 @@ class Scored(NamedTuple):
     counts: ScoreCounts
     paths: Tensor  # (repeats, images, T, 2)
     by_image: dict[str, Tensor]  # (repeats, images): each score after the last glimpse
+    divergences: Tensor | None = None  # likewise: see evaluation/divergence
 
 
 def score_pass(images: Pass, roll: Roll, seeds: Sequence[Sequence[int]], stops: StopCounts | None = None) -> Scored:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Workload', 'peak_memory', 'BenchmarkSettings', 'take_turns', 'spread', 'multiply_rate', 'time_work', 'weigh',
-           'time_loader', 'time_look', 'benchmark', 'table']
+           'time_loader', 'time_look', 'time_what_users_wait_for', 'benchmark', 'table']
 
 # %% ../../nbs/study/19_benchmark.ipynb #c8decd04
 import multiprocessing
@@ -27,8 +27,6 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from ..backbones.networks import Transformer, name_and_revision
-from ..backbones.pretrained import Pretrained
 from ..base.errors import InputError
 from ..base.files import make_folder, output_folder, write_json
 from ..base.runtime import pick_device, progress, say, seeded
@@ -43,6 +41,7 @@ from ..model import FoAViS, Trace
 from ..objective import Objective
 from ..scoring.metrics import answers
 from ..speed.layers import compile_parts
+from .waiting import bare_pass, time_commands, waits_table
 from ..training.config import Config
 from ..training.fitting import Trainer
 from ..training.hardware import Hardware, has_bfloat16
@@ -124,6 +123,8 @@ class BenchmarkSettings(RunSettings):
     compile: bool = False
     memory: bool = True
     look: str | None = None  # a model
+    commands: bool = False
+    release: str | None = None  # a virtual environment
 
     def config(self) -> Config:
         """The recipe to measure. A CPU gets a smaller batch of the paper's, and one GPU a quarter of ImageNet's."""
@@ -235,21 +236,11 @@ def time_loader(config: Config) -> dict[str, Any]:
 # %% ../../nbs/study/19_benchmark.ipynb #4f31315a
 def time_look(settings: BenchmarkSettings, source: str) -> dict[str, Any]:
     """`foavis.look` on the bundled cat, beside as many passes of the bare pretrained network as it takes glimpses."""
-    import timm
-
     model = load(source, settings.device, settings.data_dir, download=settings.download)
-    if not isinstance(model.backbone, Pretrained):
-        raise InputError(f"look is for a model with a pretrained backbone, such as imagenet, and {source} has none.")
-    side, name = model.backbone.halves.side, name_and_revision(model.architecture.backbone)[0]
-    sizes: dict[str, Any] = {"img_size": side} if isinstance(model.backbone.halves, Transformer) else {}
-    bare, picture = (
-        timm.create_model(name, **sizes).eval().to(model.device),
-        torch.randn(1, 3, side, side).to(model.device),
-    )
+    one_pass = bare_pass(model, torch.get_num_threads())
 
     def passes() -> object:
-        with torch.no_grad(), as_usual(model):
-            return [bare(picture) for _ in range(model.architecture.glimpses)]
+        return [one_pass() for _ in range(model.architecture.glimpses)]
 
     seconds = take_turns(
         {"look": lambda: look(example("cat.jpg"), model), "bare": passes}, settings.repeats, model.device
@@ -263,13 +254,24 @@ def time_look(settings: BenchmarkSettings, source: str) -> dict[str, Any]:
     )
     return {"model": source, "threads": torch.get_num_threads(), **found}
 
+# %% ../../nbs/study/19_benchmark.ipynb #55712cb9
+def time_what_users_wait_for(settings: BenchmarkSettings) -> list[dict[str, Any]]:
+    """On the processor. At smoke scale, the large inputs are small too."""
+    model = load("imagenet", "cpu", download=settings.download)
+    waits = time_commands(model, settings.release, shrink=50 if settings.scale == "smoke" else 1)
+    say(waits_table(waits).to_string(index=False))
+    return waits
+
 # %% ../../nbs/study/19_benchmark.ipynb #69df9a65
 def benchmark(settings: BenchmarkSettings) -> dict[str, Any]:
     """Measure, and write `benchmark.json`."""
     config, device = settings.config(), pick_device(settings.device)
     name = f"{config.dataset}-{config.scale}-{time.strftime('%Y%m%d-%H%M%S')}"
     folder = make_folder(output_folder(settings.output_dir) / "benchmark" / name)
+    if settings.release and not settings.commands:
+        raise InputError("release is only for timing the commands. Add -p commands true.")
     looking = time_look(settings, settings.look) if settings.look else None
+    waits = time_what_users_wait_for(settings) if settings.commands else None
     threads, processor = torch.get_num_threads(), f"{device.type}, {platform.machine()}"
     torch.set_num_threads(settings.threads or (threads if config.scale == "paper" else 1))
     what = f"{config.dataset} at {config.scale} scale, in batches of {config.batch_size}"
@@ -300,6 +302,7 @@ def benchmark(settings: BenchmarkSettings) -> dict[str, Any]:
             "multiply_gflops": {precision: rate / 1e9 for precision, rate in rates.items()},
             "times": times,
             "look": looking,
+            "commands": waits,
             "time_of_40_glimpses_over_4": spread([long / short for short, long in zip(*seconds.values(), strict=True)]),
         }
         del contenders

@@ -276,6 +276,8 @@ def _check_together(config: Config) -> None:
         raise ValueError(f"size cannot be {config.size}: {config.dataset} is drawn on {task.size} pixels.")
     if config.crowding and config.dataset != "cmnist":
         raise ValueError(f"crowding moves the letters of cmnist, and does not apply to {config.dataset}.")
+    if task.channels == 1 and config.fit != "squash":
+        raise ValueError(f"fit is for photographs: the canvases of {config.dataset} are square.")
     if task.channels == 1 and config.mirror:
         raise ValueError(f"mirror is for photographs: the digits of {config.dataset} are never mirrored.")
 
@@ -386,7 +388,7 @@ def _recipe_values(recipe: Recipe, choices: dict[str, Any], backbone: str) -> di
     if "init" in values:
         values["init"] = str(values["init"]).replace("{dataset}", dataset)
     if DATASETS[dataset].task.channels == 1:  # a recipe's size is for photographs, and a canvas has its own
-        values.pop("size", None)
+        values = {name: value for name, value in values.items() if name not in ("size", "fit")}
     defaults = DATASETS[dataset].defaults | find_part("backbone", backbone).defaults(backbone)
     return dict(defaults | _needed_parts(backbone, policy) | values)
 
@@ -408,6 +410,7 @@ def _form_of_init(dataset: str, given: dict[str, Any]) -> dict[str, Any]:
             f"if you trust it, add -p backbone {source.backbone}."
         )
     form = {name: getattr(source, name) for name in names}
+    form |= {"fit": source.task.fit} if DATASETS[dataset].task.channels > 1 and dataset != "gaze" else {}
     form |= {} if DATASETS[dataset].task_is_known else {"size": source.task.size}
     if not is_own(source.backbone) and "width" in find_part("backbone", source.backbone).unused:
         form["rank"] = form.pop("width")

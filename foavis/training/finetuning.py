@@ -26,6 +26,7 @@ _SAME_DATA = {
     "columns",
     "mask_ids",
     "size",
+    "fit",
     "mirror",
     "width",
     "rank",
