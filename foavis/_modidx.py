@@ -268,6 +268,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'foavis/backbones/int8.py'),
                                        'foavis.backbones.int8.Int8Linear.product': ( 'backbones/int8.html#int8linear.product',
                                                                                      'foavis/backbones/int8.py'),
+                                       'foavis.backbones.int8.Opened': ('backbones/int8.html#opened', 'foavis/backbones/int8.py'),
                                        'foavis.backbones.int8.Recorded': ('backbones/int8.html#recorded', 'foavis/backbones/int8.py'),
                                        'foavis.backbones.int8.Recorded.__init__': ( 'backbones/int8.html#recorded.__init__',
                                                                                     'foavis/backbones/int8.py'),

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -28,7 +29,14 @@ from foavis.training.loading import bundled_models, load, read_checkpoint, save_
 from foavis.training.runs import Run, stored_run
 
 RUNS = bundled("data/runs")
-DATASETS = ("digits", "digits_seg", "imagenette", "camvid", "cmnist", "imagenet", "voc")  # and `gaze`
+DATASETS = ("digits", "digits_seg", "imagenette", "camvid", "cmnist", "imagenet", "voc")
+MODELS: dict[str, dict[str, Any]] = {name: {"dataset": name} for name in DATASETS}  # and `gaze`
+MODELS["imagenet_large"] = {"recipe": "imagenet-laptop-large"}
+
+
+def folder_name(name: str, config: Config) -> str:
+    """The run's name. `load` knows a bundled model by its first word."""
+    return name + config.name.removeprefix(config.dataset)
 
 
 def slim(config: Config, folder: Path) -> Run:
@@ -48,9 +56,9 @@ def slim(config: Config, folder: Path) -> Run:
     return run
 
 
-def ship_run(config: Config, runs: Path = RUNS) -> Run:
+def ship_run(name: str, config: Config, runs: Path = RUNS) -> Run:
     with tempfile.TemporaryDirectory(prefix=".", dir=runs) as scratch:
-        return Run(slim(config, Path(scratch, config.name)).folder.rename(runs / config.name))
+        return Run(slim(config, Path(scratch, config.name)).folder.rename(runs / folder_name(name, config)))
 
 
 def ship_gaze(whole: Run) -> None:
@@ -82,10 +90,10 @@ def ship(data_dir: str | None = None, output_dir: str | None = None) -> None:
         (finished,) = output_folder(output_dir).glob("runs/gaze-*/metrics.json")
         ship_gaze(Run(finished.parent))
     list_images(data_dir)
-    for name in (each for each in DATASETS if each not in bundled_models()):
-        config = Config(dataset=name, scale="laptop", data_dir=data_dir, output_dir=output_dir, device="cpu")
+    for name in (each for each in MODELS if each not in bundled_models()):
+        config = Config(**MODELS[name], scale="laptop", data_dir=data_dir, output_dir=output_dir, device="cpu")
         if stored_run(config).finished:
-            say(f"{config.name}: {ship_run(config).metrics['score']:.2f}")
+            say(f"{config.name}: {ship_run(name, config).metrics['score']:.2f}")
         else:
             say(f"There is no finished run {config.name}, so foavis has no bundled model {name}.")
 

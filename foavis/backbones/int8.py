@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['KEPT', 'folded', 'Int8Linear', 'with_int8_layers', 'Recorded', 'record', 'graph_of', 'open_session', 'Int8Halves',
-           'form_of', 'in_int8', 'running']
+           'Opened', 'form_of', 'in_int8', 'running']
 
 # %% ../../nbs/backbones/08_int8.ipynb #4cae16d6
 import hashlib
@@ -17,7 +17,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, partial
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -69,7 +69,7 @@ def with_int8_layers(network: nn.Module) -> nn.Module:
         if isinstance(layer, nn.Linear):
             twin.set_submodule(name, Int8Linear(weight, bias, by_token=name.endswith("fc2")))
         else:
-            layer.weight, layer.bias, layer.get_submodule("adapter").active = weight, bias, False  # type: ignore[assignment]
+            layer.weight, layer.bias, layer.get_submodule("adapter").active = weight, bias, False
     return twin
 
 # %% ../../nbs/backbones/08_int8.ipynb #c0891d5a
@@ -161,7 +161,17 @@ class Int8Halves:
 
 # %% ../../nbs/backbones/08_int8.ipynb #8fc9d490
 _form: ContextVar[Callable[[Transformer], Transformer | Int8Halves] | None] = ContextVar("form", default=None)
-_open: WeakKeyDictionary[Transformer, tuple[object, dict[tuple[str, int], Any]]] = WeakKeyDictionary()
+
+
+class Opened(NamedTuple):
+    """The sessions of a transformer, and how that was when they were opened."""
+
+    state: object
+    trained: list[Tensor]
+    sessions: dict[tuple[str, int], Any]
+
+
+_opened: WeakKeyDictionary[Transformer, Opened] = WeakKeyDictionary()
 
 
 def form_of(halves: Transformer, threads: int) -> Transformer | Int8Halves:
@@ -170,21 +180,18 @@ def form_of(halves: Transformer, threads: int) -> Transformer | Int8Halves:
         return halves
     trained = [each for layer in layers for each in layer._parameters.values() if each is not None]
     frozen = [each for layer in layers for each in layer._buffers.values() if each is not None]
-    state = (
-        [(id(layer), vars(layer).get("active")) for layer in layers],
-        [(each.data_ptr(), each._version) for each in trained + frozen],
-        torch.stack(torch._foreach_norm(trained)).tolist(),
-    )
-    if halves not in _open or _open[halves][0] != state:
-        _open[halves] = state, {}
-    return Int8Halves(halves, threads, _open[halves][1])
+    state = [(id(layer), vars(layer).get("active")) for layer in layers], [(id(each), each._version) for each in frozen]
+    known = _opened.get(halves)
+    if not (known and known.state == state and all(map(torch.equal, known.trained, trained))):
+        known = _opened[halves] = Opened(state, [each.clone() for each in trained], {})
+    return Int8Halves(halves, threads, known.sessions)
 
 
 @contextmanager
 def in_int8() -> Iterator[None]:
     """The cores go to ONNX Runtime. PyTorch's idle threads would spin on them, and it would take half as long again."""
     with torch.no_grad(), on_one_thread() as threads:
-        token = _form.set(cache(partial(form_of, threads=threads)))
+        token = _form.set(_form.get() or cache(partial(form_of, threads=threads)))
         try:
             yield
         finally:

@@ -120,7 +120,8 @@ class Pretrained(Backbone):
         return torch.cat([features, blur_at(fixation, features.shape[-1], field_of(sensor))], dim=1)
 
     def read(self, store: Tensor, blur: Tensor) -> Tensor:
-        return self.as_hidden(*running(self.halves).late(store + self.mark * (blur - 2)), blur)
+        places, summary = running(self.halves).late(store + self.mark * (blur - 2))
+        return self.as_hidden(places, summary, blur)
 
     def as_hidden(self, places: Tensor, summary: Tensor, blur: Tensor) -> Tensor:
         grid = self.architecture.grid

@@ -79,7 +79,7 @@ def outcomes(images: Sequence[str], own: Sequence[Scored], rivals: Mapping[str, 
         pd.DataFrame(
             {"image": [*map(as_text, images)], "condition": as_text(name), "run": number, "repeat": repeat}
             | {metric: values[repeat].numpy() for metric, values in run.by_image.items()}
-            | {"kl": values[repeat].numpy() for values in divergences_of([run])}
+            | ({} if run.divergences is None else {"kl": run.divergences[repeat].numpy()})
         )
         for name, runs in [("model", own), *rivals.items()]
         for number, run in enumerate(runs, start=1)

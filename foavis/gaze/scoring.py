@@ -14,6 +14,7 @@ import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.saccades import Array
+from ..backbones.int8 import in_int8
 from ..base.errors import InputError, suggest
 from ..base.runtime import in_lanes, progress
 from ..data.pictures import read_picture
@@ -261,11 +263,12 @@ def add_model(scoring: Scoring, name: str, observer: Observer, lanes: int = 1) -
         """Stores an image's forecasts, and gives its sampled scanpaths."""
         viewed = scoring.images[number]
         picture = read_picture(scoring.experiment.files[viewed.image])
-        for logits, points, cells, origins in observer.follow(picture, viewed.paths):
-            files[number].append(Path(scratch, f"{number}-{len(files[number])}.npz"))
-            np.savez(files[number][-1], logits.astype(np.float32), points, cells.edges, origins)
-        starts = np.array([path[0] for path in viewed.paths])
-        return observer.sample_paths(picture, starts, scoring.length, scoring.key(number))
+        with in_int8() if observer.precision == "int8" else nullcontext():  # which then checks the weights once
+            for logits, points, cells, origins in observer.follow(picture, viewed.paths):
+                files[number].append(Path(scratch, f"{number}-{len(files[number])}.npz"))
+                np.savez(files[number][-1], logits.astype(np.float32), points, cells.edges, origins)
+            starts = np.array([path[0] for path in viewed.paths])
+            return observer.sample_paths(picture, starts, scoring.length, scoring.key(number))
 
     def stored(number: int) -> Iterator[Forecast]:
         for file in files[number]:

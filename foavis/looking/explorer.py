@@ -71,7 +71,7 @@ class Exploration:
         seed: int = 0,
         loss: FieldSettings | None = None,
     ) -> None:
-        self.picture, self.frame = picture, Frame(picture.size, model.task.size)
+        self.picture, self.frame = picture, Frame(picture.size, model.task.size, model.task.fit)
         self.field = field_on(self.frame, model.architecture, loss or FieldSettings())
         self.model = foveated(model).with_field(self.field)
         self.seed = seed
@@ -145,7 +145,7 @@ def answer(state: State, task: Task) -> tuple[str, float]:
 
 def panels(game: Exploration) -> str:
     """The latest glimpse, the memory, the policy's map and the prediction."""
-    state, task, aspect = game.yours[-1], game.model.task, game.picture.width / game.picture.height
+    state, task, aspect = game.yours[-1], game.model.task, float(np.divide(*game.frame.span))
     scores = game.choose(state).logits
     assert state.glimpse is not None and state.logits is not None and scores is not None
     if task.kind == "classification":

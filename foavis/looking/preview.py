@@ -59,7 +59,7 @@ class LiveView:
         if not run_by_hand() or not trainer.log or (start := time.monotonic()) < self.due:
             return
         with seeded(0, device=trainer.model.device):
-            seen = look(trainer.data.validation.example(0)[0], trainer.model, precision=trainer.hardware.precision)
+            seen = look(trainer.data.validation.example(0)[0], trainer.model, precision="float32")
         pictures = draw_learning({trainer.config.policy: pd.DataFrame(trainer.log)}, trainer.objective.unit), seen
         self.places = self.places or [display("", display_id=True) for _ in pictures]  # type: ignore[no-untyped-call]
         for place, picture in zip(self.places, pictures, strict=True):
