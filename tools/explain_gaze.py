@@ -20,6 +20,7 @@ from foavis.gaze.report import write_table
 from foavis.gaze.scoring import BEYOND, Scoring, add_baselines, add_forecasts, summarise
 from foavis.model import FoAViS
 from foavis.plots.panels import Picture
+from foavis.training.hardware import usual_precision
 
 STIMULI, OBSERVERS, FIXATIONS = 100, 5, 4
 MODELS = {"imagenet": "to classify", "voc": "to segment", "gaze": "on MIT1003's gaze"}
@@ -38,7 +39,8 @@ def measure(osie: str) -> pd.DataFrame:
     pictures = [read_picture(experiment.files[each.image]) for each in scoring.images]
     for name in MODELS:
         assert isinstance(model := foavis.load(name), FoAViS)
-        observer = Observer(model, model.policy_named("learned", FIXATIONS))
+        usual = usual_precision(model.device, model.architecture.backbone)  # as in the studies
+        observer = Observer(model, model.policy_named("learned", FIXATIONS), precision=usual)
         for shown, back in {"own": 0, "other": 1}.items():
             maps = [list(observer.follow(pictures[n - back], each.paths)) for n, each in enumerate(scoring.images)]
             add_forecasts(scoring, f"{name} {shown}", maps.__getitem__)

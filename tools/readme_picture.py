@@ -13,7 +13,7 @@ from foavis.plots.scanpaths import draw_scanpath
 def draw(name: str = "coffee.jpg") -> None:
     model = foavis.load("imagenet")
     assert isinstance(model, FoAViS)
-    seen, size = foavis.look(foavis.example(name), model), model.task.size
+    seen, size = foavis.look(foavis.example(name), model, precision="float32"), model.task.size
     flat = redraw(model.task.normalise(seen.glimpses), seen.trace.fixations[0], model.sensor, size, size)
     picture = Picture(12.5, 4)
     grid = picture.add_gridspec(2, 1 + len(flat), width_ratios=[3.2, *[1] * len(flat)])
