@@ -90,13 +90,18 @@ def _as_shown(picture: Image.Image, white: int | None = None) -> Image.Image:
     if is_deep(picture):
         picture = _from_array(np.asarray(picture), white)
     alpha = picture.convert("RGBA").getchannel("A") if picture.has_transparency_data else None
-    colours = picture.convert("RGBA" if alpha else "RGB").convert("RGB")
+    colours = _in_mode(picture.convert("RGBA") if alpha else picture, "RGB")
     if profile:
         with suppress(ImageCms.PyCMSError, OSError):
             transform = _to_srgb(profile, picture.mode == "CMYK")
             colours = transform.apply((colours if alpha else picture).convert(transform.input_mode))
     colours.info.pop("icc_profile", None)
     return Image.composite(colours, Image.new("RGB", picture.size, "white"), alpha) if alpha else colours
+
+
+def _in_mode(picture: Image.Image, mode: str) -> Image.Image:
+    """Pillow's `convert` copies a picture that has the mode already, which is slow for a camera's."""
+    return picture if picture.mode == mode else picture.convert(mode)
 
 
 @lru_cache(maxsize=16)
@@ -179,7 +184,7 @@ class Frame:
         """The normalised (C, S, S) image."""
         start = self.corner.clip(0)  # of the part that is both in the picture and in the box
         end, (left, top) = self.size - start, self.margins
-        inner = picture.convert("L" if task.channels == 1 else "RGB").resize(
+        inner = _in_mode(picture, "L" if task.channels == 1 else "RGB").resize(
             (self.side - 2 * left, self.side - 2 * top), Image.Resampling.BILINEAR, box=(*start, *end)
         )
         image = task.normalise(torch.from_numpy(np.atleast_3d(np.array(inner))).permute(2, 0, 1) / 255)

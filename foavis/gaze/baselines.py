@@ -143,19 +143,22 @@ def fitted_logits(logits: Array, cells: Cells, centre: Array, size: tuple[int, i
 
 def fitted_scores(maps: Maps, centre: CentreBias) -> tuple[Array, list[int]]:
     """The (fixations, 3) of `score_maps`, and the setting that each image got."""
-    tried, found = [], []
-    for number, viewed in enumerate(centre.images):
-        prior = centre[number]
-        total = sum(setting_scores(*batch, prior, viewed.size).sum(0) for batch in maps(number))
-        tried.append(total / len(viewed.points))
-    chosen = leave_one_out(np.array(tried))
-    for number, (viewed, setting) in enumerate(zip(centre.images, chosen, strict=True)):
-        prior = centre[number]
-        found += [
-            score_maps(fitted_logits(logits, cells, prior, viewed.size, setting), points, FINE)
+
+    def tried_on(number: int) -> Array:
+        viewed, prior = centre.images[number], centre[number]
+        totals = [setting_scores(*batch, prior, viewed.size).sum(0) for batch in maps(number)]
+        return np.asarray(sum(totals) / len(viewed.points))
+
+    def scored_on(number: int) -> list[Array]:
+        size, prior = centre.images[number].size, centre[number]
+        return [
+            score_maps(fitted_logits(logits, cells, prior, size, chosen[number]), points, FINE)
             for logits, points, cells in maps(number)
         ]
-    return np.concatenate(found), chosen
+
+    numbers = range(len(centre.images))
+    chosen = leave_one_out(np.array(list(in_lanes(tried_on, numbers))))
+    return np.concatenate([batch for batches in in_lanes(scored_on, numbers) for batch in batches]), chosen
 
 # %% ../../nbs/gaze/08_baselines.ipynb #5912c67c
 LENGTHS, DIRECTIONS, PRIOR_WEIGHTS, AT_ONCE = 20, 16, (1.0, 0.7, 0.4), 256

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
+from scipy import special  # its quantiles are those of scipy.stats, which is slow to import
 
 # %% ../../nbs/scoring/00_intervals.ipynb #332bf0c3
 REPLICATES = 1000
@@ -50,8 +51,6 @@ def confidence_interval(
     by_seed: ArrayLike, replicates: Array | Bracket, units: float = math.inf, lone: int = 0
 ) -> Interval:
     """The 95% interval of (seeds, ...) values, given (R, ...) bootstrap replicates of their mean. R may be 0."""
-    from scipy import stats  # which takes a while to import
-
     values = np.asarray(by_seed, float)
     mean, seeds = values.mean(0), len(values)
     of_seeds = values.var(0, ddof=1) * (1 / seeds + lone) if seeds > 1 else np.zeros_like(mean)
@@ -61,14 +60,14 @@ def confidence_interval(
         variance = of_images + of_seeds
         doubt = of_images**2 / (units - 1) + of_seeds**2 / max(1, seeds - 1)
         freedom = np.fmin(variance**2 / doubt, 1e6)  # fmin also replaces the 0 / 0 of no variance at all
-        return np.asarray(stats.t.ppf(0.975, freedom) * np.sqrt(variance))
+        return np.asarray(special.stdtrit(freedom, 0.975) * np.sqrt(variance))
 
     if isinstance(replicates, Bracket):
         tails = (
             mean - np.quantile(replicates.pessimistic, 0.025, 0),
             np.quantile(replicates.optimistic, 0.975, 0) - mean,
         )
-        below, above = (margin((np.maximum(tail, 0) / stats.norm.ppf(0.975)) ** 2) for tail in tails)
+        below, above = (margin((np.maximum(tail, 0) / special.ndtri(0.975)) ** 2) for tail in tails)
     else:
         below = above = margin(replicates.var(0) if len(replicates) else np.zeros_like(mean))
     return Interval(mean, mean - below, mean + above)
