@@ -30,7 +30,7 @@ from ..base.files import atomic, checksum, fingerprint, output_folder
 from ..base.runtime import progress, say, seeded, uniform
 from ..data.examples import Data, Examples, Pixels
 from ..data.folder import lot_of
-from ..data.pictures import read_picture
+from ..data.pictures import Frame, read_picture
 from ..data.sources import IMAGENET, DataSet, Search
 from .baselines import FINE, CentreBias
 from .experiments import ExperimentSettings, among, stimuli_of
@@ -78,7 +78,7 @@ class GazeData(Data):
 
     @cached_property
     def task(self) -> Task:
-        return replace(architecture_of(self.config.init).task, size=self.training.task.size, fit="squash")
+        return replace(architecture_of(self.config.init).task, size=self.training.task.size, fit=self.config.fit)
 
 
 def held_out(names: Sequence[str], trained_before: Sequence[str]) -> list[str]:
@@ -123,12 +123,15 @@ class Stimulus:
     past: Tensor  # (n, RECALLED, 2) for each saccade. Those of the followed trials come first.
     ends: Tensor  # (n, 2)
     files: Sequence[Path]  # the memories of each followed trial
+    filled: Array  # how much of the square's width and height the picture takes up
 
     @classmethod
-    def of(cls, paths: Sequence[Array], files: Sequence[Path]) -> "Stimulus":
-        walks = [torch.tensor(2 * path - 1, dtype=torch.float32) for path in paths]
+    def of(cls, paths: Sequence[Array], files: Sequence[Path], frame: Frame) -> "Stimulus":
+        """The paths are in shares of the picture's width and height."""
+        filled = frame.size / frame.span
+        walks = [torch.tensor((2 * path - 1) * filled, dtype=torch.float32) for path in paths]
         past = [recent(walk[None, :step]) for walk in walks for step in range(1, len(walk))]
-        return cls(torch.cat(past), torch.cat([walk[1:] for walk in walks]), files)
+        return cls(torch.cat(past), torch.cat([walk[1:] for walk in walks]), files, filled)
 
     def memories(self) -> Tensor:
         """(m, D, G, G): the hidden state before each of the first m saccades."""
@@ -140,23 +143,25 @@ def follow_some(observer: Observer, viewed: Viewed, file: Path, trials: int, fol
     """`folder` belongs to this model. What it holds already is not made again."""
     named = {fingerprint([checksum(file), path.round(6).tolist(), n], 16): path for n, path in enumerate(viewed.paths)}
     order = [name for name in sorted(named) if len(named[name]) > 1]  # which is as good as a random one
+    picture = read_picture(file)
     for name in order[:trials]:
         if not (kept := folder / f"{name}.pt").is_file():
-            states = observer.states(read_picture(file), named[name])
+            states = observer.states(picture, named[name])
             hidden, changing = (
                 torch.cat([each.hidden for each in states]).half().cpu(),
                 states[0].memory[1].shape[1] + 1,
             )
             with atomic(kept) as partial:
                 torch.save((hidden[:1, :-changing].clone(), hidden[:, -changing:].clone()), partial)
-    return Stimulus.of([named[name] for name in order], [folder / f"{name}.pt" for name in order[:trials]])
+    files = [folder / f"{name}.pt" for name in order[:trials]]
+    return Stimulus.of([named[name] for name in order], files, observer.frame(picture))
 
 # %% ../../nbs/gaze/13_imitating.ipynb #5e618fb9
 def follow_all(model: FoAViS, data: GazeData) -> list[Stimulus]:
     """A copy of the model follows, since the run sets its own weights only at the first step."""
     config, stimuli, follower = data.config, data.training, deepcopy(model).eval()
     carry_over(load_aloud(init := find_model(config.init), config.download), follower)
-    sizes = config.model_dump(include={"backbone", "size", "bins", "grid", "scotoma", "tunnel"})
+    sizes = config.model_dump(include={"backbone", "size", "fit", "bins", "grid", "scotoma", "tunnel"})
     eye = fingerprint([checksum(init), sizes], 16)
     folder = output_folder(config.output_dir) / "cache" / f"memories-{eye}"
     trials = math.ceil(config.trials / len(stimuli.viewed))
@@ -205,7 +210,7 @@ class Imitation(Objective):
     unused = (
         *Distillation.unused,
         *("glimpses", "policy_weight", "stop_gradient", "frozen", "easy_start", "quirks", "gpus", "compile"),
-        *("source", "splits", "mask_ids", "listed", "least_crop", "mirror", "fit"),
+        *("source", "splits", "mask_ids", "listed", "least_crop", "mirror"),
     )
 
     @property
@@ -243,7 +248,8 @@ class Imitation(Objective):
         gains = []
         for number in (self.held.numbers[index] for index in choose_images(self.held, limit)):
             own = likelihoods(self.head.eval(), stimulus := self.followed[number])[0].numpy(force=True)
-            centre = self.centre[number][FINE.holding((stimulus.ends[: len(own)].numpy() + 1) / 2)] / SIDE**2
+            points = (stimulus.ends[: len(own)].numpy() / stimulus.filled + 1) / 2
+            centre = self.centre[number][FINE.holding(points)] / (SIDE**2 * stimulus.filled.prod())  # for one cell
             gains.append(own / np.log(2) - np.log2(centre))
         found, metric = summarise(np.array([each.mean() for each in gains], float)), "information gain"
         gain, low, high = (float(found[name]) for name in ("value", "low", "high"))

@@ -110,8 +110,11 @@ class Observer:
     fit: Fit | None = None  # by default the model's own
     precision: str = "auto"
 
+    def frame(self, picture: Image.Image) -> Frame:
+        return Frame(picture.size, self.model.task.size, self.fit or self.model.task.fit)
+
     def shown(self, picture: Image.Image) -> tuple[Frame, Tensor]:
-        frame = Frame(picture.size, self.model.task.size, self.fit or self.model.task.fit)
+        frame = self.frame(picture)
         return frame, frame.to_input(picture, self.model.task).to(self.model.device)
 
     def fixations(self, frame: Frame, points: Array) -> Tensor:

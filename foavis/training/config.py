@@ -410,7 +410,7 @@ def _form_of_init(dataset: str, given: dict[str, Any]) -> dict[str, Any]:
             f"if you trust it, add -p backbone {source.backbone}."
         )
     form = {name: getattr(source, name) for name in names}
-    form |= {"fit": source.task.fit} if DATASETS[dataset].task.channels > 1 and dataset != "gaze" else {}
+    form |= {"fit": source.task.fit} if DATASETS[dataset].task.channels > 1 else {}
     form |= {} if DATASETS[dataset].task_is_known else {"size": source.task.size}
     if not is_own(source.backbone) and "width" in find_part("backbone", source.backbone).unused:
         form["rank"] = form.pop("width")
