@@ -64,9 +64,11 @@ def ship_run(name: str, config: Config, runs: Path = RUNS) -> Run:
 def ship_gaze(whole: Run) -> None:
     """Its score stays as it was measured, in single precision."""
     content, folder = read_checkpoint(whole.folder / "last.pt"), RUNS / whole.folder.name
-    model = load(whole.folder).half()
-    save_checkpoint(folder / "last.pt", model, content["config"], content["step"], stimuli=content["stimuli"])
-    for name in ("config.json", "inputs.json", "log.csv", "metrics.json"):
+    model, no_paths = load(whole.folder).half(), {"images": None, "fixations": None}
+    config = content["config"] | no_paths
+    save_checkpoint(folder / "last.pt", model, config, content["step"], stimuli=content["stimuli"])
+    write_json(folder / "config.json", whole.read("config.json") | no_paths)
+    for name in ("inputs.json", "log.csv", "metrics.json"):
         shutil.copy(whole.folder / name, folder)
 
 
