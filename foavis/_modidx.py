@@ -2818,6 +2818,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'foavis.training.runs.Run.write_log': ('training/runs.html#run.write_log', 'foavis/training/runs.py'),
                                       'foavis.training.runs._commit': ('training/runs.html#_commit', 'foavis/training/runs.py'),
                                       'foavis.training.runs._might_be': ('training/runs.html#_might_be', 'foavis/training/runs.py'),
+                                      'foavis.training.runs._still_reads_init': ( 'training/runs.html#_still_reads_init',
+                                                                                  'foavis/training/runs.py'),
                                       'foavis.training.runs.check_seeds_of_one_recipe': ( 'training/runs.html#check_seeds_of_one_recipe',
                                                                                           'foavis/training/runs.py'),
                                       'foavis.training.runs.data_record': ('training/runs.html#data_record', 'foavis/training/runs.py'),

@@ -94,6 +94,12 @@ def inputs_of(config: Config, data: Data) -> dict[str, str]:
     return data.fingerprints | own | ({"init": init} if init else {})
 
 
+def _still_reads_init(run: Run, config: Config) -> bool:
+    """A run reads it for its first step. Imitation also follows people with it, at every start."""
+    file = run.folder / "last.pt"
+    return config.objective == "imitation" or not (file.is_file() and read_checkpoint(file)["step"])
+
+
 def run_for(config: Config, data: Data) -> Run:
     plain = Run.of(config)
     recorded = config.resumes and (plain.folder / "split.json").is_file()
@@ -101,6 +107,8 @@ def run_for(config: Config, data: Data) -> Run:
     if config.resumes:
         stored = plain.read("inputs.json") if (plain.folder / "inputs.json").is_file() else inputs
         changed = [name for name in inputs if stored.get(name) != inputs[name]]
+        if "init" in changed and not _still_reads_init(plain, config):
+            changed.remove("init")
         if changed or not _might_be(plain, data):
             raise InputError(
                 f"{plain.folder} cannot be resumed, since its inputs have changed: {some(changed or ['data'])}."
