@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special  # its quantiles are those of scipy.stats, which is slow to import
 
 Array = NDArray[np.float64]
-from scipy import special  # its quantiles are those of scipy.stats, which is slow to import
 
 # %% ../../nbs/scoring/00_intervals.ipynb #332bf0c3
 REPLICATES = 1000
