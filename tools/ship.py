@@ -5,7 +5,6 @@ The weights are rounded to half precision and then scored again, so that each mo
 The optimiser's state, the checkpoints and the paths of the machine are left behind.
 """
 
-import json
 import shutil
 import sys
 import tempfile
@@ -13,16 +12,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from foavis.base.files import bundled, output_folder, write_json, write_text
+from foavis.base.files import bundled, output_folder, write_json
 from foavis.base.runtime import say
-from foavis.data.augmentation import Photographs
 from foavis.data.catalogue import open_data
-from foavis.data.examples import SPLITS
-from foavis.data.sources import DataSettings
 from foavis.scoring.passes import validate
-from foavis.study.inputs import FINGERPRINTS
 from foavis.training.config import Config
 from foavis.training.hardware import usual_precision
 from foavis.training.loading import bundled_models, load, read_checkpoint, save_checkpoint
@@ -72,26 +65,11 @@ def ship_gaze(whole: Run) -> None:
         shutil.copy(whole.folder / name, folder)
 
 
-def list_images(data_dir: str | None) -> None:
-    """List the photographs of each data set that is about to get a new model. The others keep their lists."""
-    table, marks = pd.read_csv(RUNS / "images.csv"), json.loads(FINGERPRINTS.read_bytes())
-    for name in [name for name in marks if name not in bundled_models()]:
-        data = open_data(DataSettings(dataset=name, data_dir=data_dir, download=False))
-        marks[name] = data.validation.fingerprint()
-        splits = SPLITS if isinstance(data.training, Photographs) else ()
-        files = [(split, Path(path)) for split in splits for path in getattr(data, split).paths()]
-        rows = [(name, split, path.name, path.stat().st_size) for split, path in files]
-        table = pd.concat([table[table["dataset"] != name], pd.DataFrame(rows, columns=table.columns)])
-    write_json(FINGERPRINTS, marks)
-    write_text(RUNS / "images.csv", table.to_csv(index=False))
-
-
 def ship(data_dir: str | None = None, output_dir: str | None = None) -> None:
     """Ship each finished run in `output_dir` whose bundled model is missing."""
     if "gaze" not in bundled_models():
         (finished,) = output_folder(output_dir).glob("runs/gaze-*/metrics.json")
         ship_gaze(Run(finished.parent))
-    list_images(data_dir)
     for name in (each for each in MODELS if each not in bundled_models()):
         config = Config(**MODELS[name], scale="laptop", data_dir=data_dir, output_dir=output_dir, device="cpu")
         if stored_run(config).finished:
