@@ -147,8 +147,6 @@ def provenance(study: OpenStudy) -> str:
     """What every measured result says of itself."""
     plan = study.plan
     words = [f"Measured in the {study.settings.study} study, at {plan.scale} scale"]
-    if pools := ", ".join(f"{count} of {plan.datasets[part]}" for part, count in plan.pools.items()):
-        words += [f"with all but the main scores on a sample of images ({pools})"]
     words += [f"on at most {study.limit:,} images"] if study.limit else []
     words += ["with miniature and made-up data"] * plan.made_up
     words += ["with stand-in weights, not the authors'"] * bool(stand_ins(study))

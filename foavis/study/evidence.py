@@ -30,9 +30,7 @@ from .inputs import POOL, OpenStudy, StudyRun, find_run, find_runs, need_people,
 from .measurements import LONG, in_pool, jacobians, sampled_rollout
 
 # %% ../../nbs/study/05_evidence.ipynb #2d0d1eca
-def score(
-    study: OpenStudy, part: str, which: Score, metric: str = "", seeds: int = 3, pooled: bool = False
-) -> Estimate | None:
+def score(study: OpenStudy, part: str, which: Score, metric: str = "", seeds: int = 3) -> Estimate | None:
     """The main metric, or `pixel_accuracy`."""
     metric = metric or (f"miou_{recipe_of(study, part).quirks}" if part in DENSE else "accuracy")
     if which.policy.startswith("from_"):
@@ -41,7 +39,7 @@ def score(
     for seed in study.plan.seeds(part, which.kind)[: 1 if which.glimpses > LONG else seeds]:
         measurements.find_donor(study, part, which.policy_in(part), seed)  # so that its absence is noted too
         if (run := find_run(study, part, which.kind, seed)) and (
-            found := measurements.scored_rollout(study, run, which.policy, pooled)
+            found := measurements.scored_rollout(study, run, which.policy)
         ):
             values, images = found[metric].astype(float), len(found["paths"])
             by_seed[seed] = values[:, which.glimpses - 1 if values.shape[1] > 1 else 0]
@@ -50,7 +48,7 @@ def score(
 # %% ../../nbs/study/05_evidence.ipynb #6c3fafe6
 def agreements(study: OpenStudy, run: StudyRun, noise: bool = False) -> dict[str, dict[str, Array]]:
     """With `noise`, that stands in for every rival's maps."""
-    own, maps = in_pool(study, run, "paths")[:, 1:LONG], measurements.own_rollout(study, run, pooled=True)["mean_maps"]
+    own, maps = in_pool(study, run, "paths")[:, 1:LONG], measurements.own_rollout(study, run)["mean_maps"]
     return agreements_with(own, maps, measurements.rival_choices(study, run), run.role.seed if noise else None)
 
 
@@ -102,10 +100,10 @@ def entropy_margin(log: pd.DataFrame) -> Estimate:
     return Estimate({1: np.median(margins, keepdims=True)}, bounds=(margins.min(), margins.max()))
 
 # %% ../../nbs/study/05_evidence.ipynb #c4990c39
-def evidence(study: OpenStudy, part: str, term: Term, pooled: bool = False) -> Estimate | None:
+def evidence(study: OpenStudy, part: str, term: Term) -> Estimate | None:
     """A term such as `slope of model under untrained head`, or None if the study lacks what it takes."""
     if isinstance(term, Score):
-        return score(study, part, term, pooled=pooled)
+        return score(study, part, term)
     term, _, control = term.partition(" under ")
     quantity, whose = term.split(" of ")
     if whose == "uniform":  # numbers of their own, so that their weights are not those of any image

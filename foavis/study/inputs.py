@@ -32,7 +32,7 @@ from ..scoring.passes import Pass, choose_images
 from ..scoring.reported import ALL
 from .studies import PUBLISHED, PaperSettings, Role
 from ..training.config import Config
-from ..training.hardware import spare_workers, usual_precision
+from ..training.hardware import precision_in_use, spare_workers
 from ..training.loading import architecture_of, bundled_models, load, released_name
 from ..training.runs import Run
 
@@ -208,14 +208,13 @@ def need_data(study: OpenStudy, part: str, training: bool = False) -> Data | Non
 
 
 def validation_pass(study: OpenStudy, part: str, most: int | None = None) -> tuple[Pass, str]:
-    """A pass over a part's scored images, or over at `most` so many of its pool; and what they are known by."""
-    plan = study.plan
-    limit = min(filter(None, (most, most and plan.pools.get(part), plan.samples.get(part), study.limit)), default=None)
+    """A pass over a part's scored images, or over at `most` so many of them; and what they are known by."""
+    limit = min(filter(None, (most, study.plan.samples.get(part), study.limit)), default=None)
 
     def choose() -> tuple[Pass, str]:
         data, device = some_of(need_data(study, part)).validation, study.device
         chosen, config = choose_images(data, limit), recipe_of(study, part)
-        precision = usual_precision(device, config.backbone, data.task.kind in config.rules.bfloat16_for)
+        precision = precision_in_use(device, config.backbone, data.task.kind in config.rules.bfloat16_for)
         whole = Pass(data, chosen, device, config.rules.study_batch, spare_workers(device), precision)
         return whole, images_key(data, chosen) + precision
 

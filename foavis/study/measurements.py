@@ -63,11 +63,10 @@ def cached(folder: Path, name: str, depends: object, compute: Callable[[], Array
 
 
 def measured_once(study: OpenStudy, name: str, run: StudyRun, depends: object, compute: Callable[[], Arrays]) -> Arrays:
-    """A cached measurement of one model. A study with slow models says which one it is working on."""
+    """A cached measurement of one model. It says which one it is, since it may take minutes."""
 
     def aloud() -> Arrays:
-        if study.plan.large or study.plan.pools:
-            say(f"  {run.dataset}, {run.role.kind}, seed {run.role.seed}: {name}")
+        say(f"  {run.dataset}, {run.role.kind}, seed {run.role.seed}: {name}")
         return compute()
 
     label = f"{run.dataset}-{run.role.kind}-s{run.role.seed}-{name}"
@@ -79,18 +78,17 @@ TABLE_K1 = [f"{policy}_{when}_step_supervision" for when in ("per", "last") for 
 TABLE_K2 = ["per_step_reward", "terminal_reward"]
 
 
-def scored_rollout(study: OpenStudy, run: StudyRun, policy: str = "own", pooled: bool = False) -> Arrays | None:
+def scored_rollout(study: OpenStudy, run: StudyRun, policy: str = "own") -> Arrays | None:
     """`keep_scores` for a policy of `Score`. It is None if that needs another model, which is missing."""
     (part, kind, seed), paths = run.role, None
     policy = Score(kind, policy).policy_in(part)
     if policy.startswith("from_"):
         policy = Score(kind, "from_" + study.plan.same_as(part, policy.removeprefix("from_"))).policy_in(part)
-    prefix, most = _scored_on(study, part, pooled)
-    glimpses, (images, key) = _horizon(study, run, policy, pooled), validation_pass(study, part, most)
+    glimpses, (images, key) = _horizon(study, run, policy), validation_pass(study, part)
     if policy.startswith("from_") or policy.endswith("_policy"):
         if not (donor := find_donor(study, part, policy, seed)):
             return None
-        paths, key = _donated(study, donor, part, pooled)[:, :glimpses], key + str(checksum(donor.file))
+        paths, key = _donated(study, donor, part)[:, :glimpses], key + str(checksum(donor.file))
     if policy == "fixed":
         if (path := _fixed_path(study, run)) is None:
             return None
@@ -108,9 +106,7 @@ def scored_rollout(study: OpenStudy, run: StudyRun, policy: str = "own", pooled:
 
     pool = set(validation_pass(study, part, POOL)[0].indices)
     batches = images.traces(roll, [(seed, int(policy == "random_again"))])  # which does nothing until it is read
-    return measured_once(
-        study, prefix + policy, run, [key, glimpses], lambda: keep_scores(batches, images.data.task, pool)
-    )
+    return measured_once(study, policy, run, [key, glimpses], lambda: keep_scores(batches, images.data.task, pool))
 
 # %% ../../nbs/study/04_measurements.ipynb #dcdfb77c
 def find_donor(study: OpenStudy, part: str, policy: str, seed: int) -> StudyRun | None:
@@ -125,7 +121,7 @@ def _fixed_path(study: OpenStudy, run: StudyRun) -> NDArray[np.float32] | None:
     if not (data := need_data(study, run.role.part, training=True)):
         return None
     training = unaugmented(data.training)
-    chosen = choose_images(training, min(filter(None, (RACE_IMAGES, study.plan.pools.get(run.role.part), study.limit))))
+    chosen = choose_images(training, min(RACE_IMAGES, study.limit or RACE_IMAGES))
     race = replace(validation_pass(study, run.role.part)[0], data=training, indices=chosen)
 
     def compute() -> Arrays:
@@ -135,15 +131,8 @@ def _fixed_path(study: OpenStudy, run: StudyRun) -> NDArray[np.float32] | None:
     return measured_once(study, "race", run, images_key(training, chosen), compute)["path"]
 
 
-def _scored_on(study: OpenStudy, part: str, pooled: bool) -> tuple[str, int | None]:
-    """How a measurement's name begins, and the most images that it takes."""
-    return ("pool-", POOL) if pooled and part in study.plan.pools else ("", None)
-
-
-def _horizon(study: OpenStudy, run: StudyRun, policy: str, pooled: bool) -> int:
+def _horizon(study: OpenStudy, run: StudyRun, policy: str) -> int:
     part, kind, seed = run.role
-    if part in study.plan.pools and not pooled:
-        return 6 if policy == "own" else usual_glimpses(policy)
     in_table_k1 = {study.plan.same_as(part, each) for each in TABLE_K1}
     if policy == "own" and (part, seed) == ("imagenet", 1) and kind in in_table_k1:
         return 2 * LONG
@@ -151,30 +140,28 @@ def _horizon(study: OpenStudy, run: StudyRun, policy: str, pooled: bool) -> int:
     return LONG if long else usual_glimpses(policy)
 
 # %% ../../nbs/study/04_measurements.ipynb #821a9a53
-def own_rollout(study: OpenStudy, run: StudyRun, pooled: bool = False) -> Arrays:
-    found = scored_rollout(study, run, pooled=pooled)
+def own_rollout(study: OpenStudy, run: StudyRun) -> Arrays:
+    found = scored_rollout(study, run)
     assert found is not None
     return found
 
 
 def in_pool(study: OpenStudy, run: StudyRun, name: str, most: int = POOL) -> NDArray[Any]:
     """One array of a model's own rollout, for the pool or a smaller sample."""
-    part = run.role.part
-    everything, few = (validation_pass(study, part, n)[0].indices for n in (_scored_on(study, part, True)[1], most))
-    return own_rollout(study, run, pooled=True)[name][np.searchsorted(everything, few)]
+    everything, few = (validation_pass(study, run.role.part, count)[0].indices for count in (None, most))
+    return own_rollout(study, run)[name][np.searchsorted(everything, few)]
 
 
-def _donated(study: OpenStudy, donor: StudyRun, part: str, pooled: bool) -> NDArray[np.float32]:
+def _donated(study: OpenStudy, donor: StudyRun, part: str) -> NDArray[np.float32]:
     if donor.role.part == part:
-        return own_rollout(study, donor, pooled)["paths"]
-    prefix, most = _scored_on(study, part, pooled)
-    images, key = validation_pass(study, part, most)
+        return own_rollout(study, donor)["paths"]
+    images, key = validation_pass(study, part)
 
     def compute() -> Arrays:
         visitor = visiting(load_model(study, donor), images.data.task)
         return {"paths": keep_gaze(images.traces(lambda batch, *_: visitor(batch)))["paths"]}
 
-    return measured_once(study, f"{prefix}donates-{part}", donor, key, compute)["paths"]
+    return measured_once(study, f"donates-{part}", donor, key, compute)["paths"]
 
 # %% ../../nbs/study/04_measurements.ipynb #3793affa
 def sampled_rollout(study: OpenStudy, run: StudyRun, part: str | None = None, control: str | None = None) -> Arrays:

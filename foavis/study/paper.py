@@ -281,7 +281,6 @@ REAL = Study(
     *_STEPS,
     trains=False,
     samples={"cmnist": 2000},
-    pools={"imagenet": 100, "coco_stuff": 100},
     shipped=True,
     without="figure_6 table_J1 table_J2 figure_J1 table_J3 figure_J2 figure_J3 table_K1 table_K2 figure_X1".split(),
 )

@@ -54,7 +54,6 @@ class Study:
     limit: int | None = None
     gradient_images: int = 1000  # training images on which the two losses' gradients are compared
     samples: Mapping[str, int] = field(default_factory=dict)  # the most validation images, by part
-    pools: Mapping[str, int] = field(default_factory=dict)  # fewer still, for all but the main scores
     without: Sequence[str] = ()  # the assets that its runs cannot give
     shipped: bool = False  # its measured tables come with foavis
     released: bool = False  # the authors' files are seed 1 of its main models

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MAIN', 'TABLES', 'Row', 'MAP_POLICIES', 'CURVES', 'CONDITIONS', 'VARIANTS', 'WITH', 'WITHOUT', 'SMALL_HEAD',
-           'ENTROPY', 'SMALL_WEIGHT', 'IN_TABLE_J1', 'MAIN_CLAIMS', 'Measure', 'file_stem', 'write_csv', 'joined',
-           'table_record', 'write_table', 'read_table', 'metric_name', 'score_table', 'own_policies', 'other_policies',
+           'ENTROPY', 'SMALL_WEIGHT', 'IN_TABLE_J1', 'Measure', 'file_stem', 'write_csv', 'joined', 'table_record',
+           'write_table', 'read_table', 'metric_name', 'score_table', 'own_policies', 'other_policies',
            'map_heuristics', 'score_curves', 'about', 'prior', 'priors_by_task', 'priors_by_seed',
            'priors_on_other_images', 'priors_by_step', 'scanpath_sources', 'saccade_table', 'saccades_by_seed',
            'autocorrelation_by_length', 'agreement_curves', 'inhibition_curves', 'inhibition_visits',
@@ -26,7 +26,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ..analysis.claims import CLAIMS, Evidence, judge_claims, judge_contrasts
+from ..analysis.claims import Evidence, judge_claims, judge_contrasts
 from ..analysis.estimates import Estimate, combine, mean_over_images, over_seeds
 from ..analysis.inhibition import CONTROLS, by_lag, by_visit, lags, leaves_a_blank
 from ..analysis.inside import log_density
@@ -150,7 +150,6 @@ def score_table(
     tables: Sequence[str],
     pixels: bool = False,
     seeds: int = 3,
-    pooled: bool = False,
 ) -> pd.DataFrame:
     """Reported values are sought in the paper's `tables`. `pixels` adds the pixel accuracy of segmentation."""
     lines = []
@@ -158,7 +157,7 @@ def score_table(
         terms = [(1.0, row)] if isinstance(row, Score) else [(1.0, row[0]), (-1.0, row[1])]
         metrics = {"": metric_name(part)} | ({"pixel_accuracy": "pixel accuracy"} if pixels and part in DENSE else {})
         for metric, heading in metrics.items():
-            found = [(weight, it) for weight, term in terms if (it := score(study, part, term, metric, seeds, pooled))]
+            found = [(weight, it) for weight, term in terms if (it := score(study, part, term, metric, seeds))]
             one_model = len({term.kind for _, term in terms}) == 1
             ours = combine(found, paired=one_model) if len(found) == len(terms) else None
             theirs = reported_sum(part, terms, tables, metric)
@@ -189,12 +188,12 @@ def other_policies(study: OpenStudy) -> pd.DataFrame:
         for kind in ("random", "learned")
         for name, policy in policies.items()
     }
-    return score_table(study, rows, NATURAL, ["Table 3", "Table 2"], pixels=True, pooled=True)
+    return score_table(study, rows, NATURAL, ["Table 3", "Table 2"], pixels=True)
 
 
 def map_heuristics(study: OpenStudy) -> pd.DataFrame:
     rows = {f"{kind} model, {name}": Score(kind, policy) for kind in MAIN for name, policy in MAP_POLICIES.items()}
-    return score_table(study, rows, NATURAL, ["Table G.1"], pooled=True)
+    return score_table(study, rows, NATURAL, ["Table G.1"])
 
 
 TABLES["table_2"] = Measure(own_policies, ALL, [*MAIN, "passive"])
@@ -210,12 +209,10 @@ CURVES = {
 }
 
 
-def score_curves(
-    study: OpenStudy, conditions: Sequence[str], glimpses: Sequence[int], pooled: bool = False
-) -> pd.DataFrame:
+def score_curves(study: OpenStudy, conditions: Sequence[str], glimpses: Sequence[int]) -> pd.DataFrame:
     rows = []
     for part, condition, count in product(PARTS, conditions, glimpses):
-        if found := score(study, part, Score(*CURVES[condition], count), pooled=pooled):
+        if found := score(study, part, Score(*CURVES[condition], count)):
             labels = {"dataset": study.plan.datasets[part], "condition": condition, "metric": metric_name(part)}
             value: dict[str, Any] = {"x": count, "y": found.mean, "std": found.std}
             rows.append(labels | value | {"seeds": len(found.by_seed), "images": found.images})
@@ -225,7 +222,7 @@ def score_curves(
 TABLES["figure_1"] = Measure(
     lambda study: score_curves(study, list(CURVES)[:3], [4]).assign(source="measured"), ALL, MAIN
 )
-TABLES["figure_E1"] = Measure(lambda study: score_curves(study, list(CURVES), range(1, 11), pooled=True), ALL, MAIN)
+TABLES["figure_E1"] = Measure(lambda study: score_curves(study, list(CURVES), range(1, 11)), ALL, MAIN)
 
 # %% ../../nbs/study/06_tables.ipynb #5fc45983
 def about(study: OpenStudy, run: StudyRun) -> dict[str, Any]:
@@ -547,12 +544,9 @@ TABLES["table_K1"] = Measure(supervision_scores, ["imagenet"], TABLE_K1, seeds=1
 TABLES["table_K2"] = Measure(reward_scores, ["imagenet"], TABLE_K2, seeds=2)
 
 # %% ../../nbs/study/06_tables.ipynb #118810fa
-MAIN_CLAIMS = range(1, 7)  # are judged on all scored images, however small the pool
-
-
-def _tests(study: OpenStudy, evidence: Evidence, numbers: Iterable[int] = CLAIMS) -> pd.DataFrame:
+def _tests(study: OpenStudy, evidence: Evidence) -> pd.DataFrame:
     plan, objectives = study.plan, {part: recipe_of(study, part).objective for part in ALL}
-    tests = judge_contrasts(evidence, numbers, objectives=objectives)
+    tests = judge_contrasts(evidence, objectives=objectives)
     tests.insert(3, "dataset", tests["part"].map(plan.datasets))
     tests.insert(4, "scale", plan.scale)
     for part, dataset in plan.datasets.items():
@@ -561,7 +555,7 @@ def _tests(study: OpenStudy, evidence: Evidence, numbers: Iterable[int] = CLAIMS
 
 
 def claim_tests(study: OpenStudy) -> pd.DataFrame:
-    return joined(_tests(study, partial(evidence, study, pooled=n not in MAIN_CLAIMS), [n]) for n in CLAIMS)
+    return _tests(study, partial(evidence, study))
 
 
 TABLES["claims"] = Measure(claim_tests, ALL, [*MAIN, "passive", *VARIANTS, *TABLE_K1, *TABLE_K2])

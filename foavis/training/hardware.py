@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['images_that_fit', 'join_processes', 'leave_processes', 'usable_cores', 'spare_workers', 'has_bfloat16',
-           'usual_precision', 'precision_for', 'Hardware', 'MicroBatches', 'AccumulatingBackward']
+           'usual_precision', 'precision_in_use', 'precision_for', 'Hardware', 'MicroBatches', 'AccumulatingBackward']
 
 # %% ../../nbs/training/07_hardware.ipynb #bcaf48e9
 import atexit
@@ -86,18 +86,21 @@ def usual_precision(device: torch.device, backbone: str, on_gpu: bool = False) -
     return "bfloat16" if suits and has_bfloat16(device) else "float32"
 
 # %% ../../nbs/training/07_hardware.ipynb #4680e2e9
+def precision_in_use(device: torch.device, backbone: str, on_gpu: bool = False) -> str:
+    """For a model that is no longer trained: int8 where that is known to keep the scores, or else the usual one."""
+    measured = device.type == "cpu" and backbone.partition("@")[0] in REVISIONS
+    return "int8" if measured else usual_precision(device, backbone, on_gpu)
+
+
 def precision_for(model: Model, asked: str = "auto", on_gpu: bool = False) -> str:
-    """The precision in which to run a trained model. `auto` takes int8 for the networks whose scores it keeps."""
+    """The precision that was asked for, if the model can run in it."""
     possible = model.device.type == "cpu" and isinstance(getattr(model.backbone, "halves", None), Transformer)
     if asked == "int8" and not possible:
         raise InputError(
             "precision can be int8 only for a pretrained transformer on a processor, "
             f"and this is {model.architecture.backbone_name} on {model.device}."
         )
-    if asked != "auto":
-        return asked
-    measured = model.architecture.backbone_name in REVISIONS
-    return "int8" if possible and measured else usual_precision(model.device, model.architecture.backbone, on_gpu)
+    return precision_in_use(model.device, model.architecture.backbone, on_gpu) if asked == "auto" else asked
 
 # %% ../../nbs/training/07_hardware.ipynb #b090c7b3
 @dataclass(frozen=True)
