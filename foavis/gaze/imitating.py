@@ -34,7 +34,7 @@ from ..data.pictures import Frame, read_picture
 from ..data.sources import IMAGENET, DataSet, Search
 from .baselines import FINE, CentreBias
 from .experiments import ExperimentSettings, among, stimuli_of
-from .observers import Observer
+from .observers import Cells, Observer, score_maps
 from .people import Viewed
 from .scoring import summarise
 from ..model import FoAViS, Trace
@@ -123,15 +123,19 @@ class Stimulus:
     past: Tensor  # (n, RECALLED, 2) for each saccade. Those of the followed trials come first.
     ends: Tensor  # (n, 2)
     files: Sequence[Path]  # the memories of each followed trial
-    filled: Array  # how much of the square's width and height the picture takes up
+    frame: Frame
 
     @classmethod
     def of(cls, paths: Sequence[Array], files: Sequence[Path], frame: Frame) -> "Stimulus":
         """The paths are in shares of the picture's width and height."""
-        filled = frame.size / frame.span
-        walks = [torch.tensor((2 * path - 1) * filled, dtype=torch.float32) for path in paths]
+        walks = [torch.tensor((2 * path - 1) * frame.size / frame.span, dtype=torch.float32) for path in paths]
         past = [recent(walk[None, :step]) for walk in walks for step in range(1, len(walk))]
-        return cls(torch.cat(past), torch.cat([walk[1:] for walk in walks]), files, filled)
+        return cls(torch.cat(past), torch.cat([walk[1:] for walk in walks]), files, frame)
+
+    @property
+    def points(self) -> Array:
+        """The ends, in shares of the picture's width and height."""
+        return np.asarray((self.ends.numpy() * self.frame.span / self.frame.size + 1) / 2)
 
     def memories(self) -> Tensor:
         """(m, D, G, G): the hidden state before each of the first m saccades."""
@@ -181,14 +185,14 @@ def follow_all(model: FoAViS, data: GazeData) -> list[Stimulus]:
 def likelihoods(head: GazePolicy, stimulus: Stimulus) -> tuple[Tensor, Tensor, Tensor]:
     """The logs for each followed saccade, from its own memory, and for every saccade, from the first glimpse.
 
-    Last come the (SIDE, SIDE) scores for the first saccade.
+    Last come the (m, SIDE, SIDE) scores for the followed saccades.
     """
     device, mirror = head.habits.device, [-1] * bool(head.training and torch.rand(1) < 0.5)
     maps = head(stimulus.memories().to(device).float().flip(mirror)).flip(mirror)
     count, past, ends = len(maps), stimulus.past.to(device), stimulus.ends.to(device)
     logits = head.after(torch.cat([maps, maps[:1].expand(len(past), -1, -1, -1)]), torch.cat([past[:count], past]))
     found = log_probability(logits, torch.cat([ends[:count], ends]))
-    return found[:count], found[count:], logits[0]
+    return found[:count], found[count:], logits[:count]
 
 
 @dataclass(frozen=True)
@@ -228,9 +232,9 @@ class Imitation(Objective):
         logs, maps = [], []
         for number, luck in zip(labels.tolist(), uniform(len(labels), 1, labels.device), strict=True):
             with seeded(int(luck * 2**24), device=labels.device):  # so that a resumed run has the same dropout
-                own, every, first = likelihoods(self.head, self.followed[number])
+                own, every, logits = likelihoods(self.head, self.followed[number])
             logs.append(torch.lerp(every.mean(), own.mean(), OWN_SHARE))
-            maps.append(first.detach())
+            maps.append(logits[0].detach())
         firsts = torch.stack(maps)[:, None]
         return Trace(firsts.new_zeros(len(labels), 2, 2), firsts.flatten(2), firsts, torch.stack(logs)[:, None])
 
@@ -247,10 +251,10 @@ class Imitation(Objective):
     def validate(self, limit: int) -> GazeScores:
         gains = []
         for number in (self.held.numbers[index] for index in choose_images(self.held, limit)):
-            own = likelihoods(self.head.eval(), stimulus := self.followed[number])[0].numpy(force=True)
-            points = (stimulus.ends[: len(own)].numpy() / stimulus.filled + 1) / 2
-            centre = self.centre[number][FINE.holding(points)] / (SIDE**2 * stimulus.filled.prod())  # for one cell
-            gains.append(own / np.log(2) - np.log2(centre))
+            logits = likelihoods(self.head.eval(), stimulus := self.followed[number])[2].numpy(force=True)
+            points = stimulus.points[: len(logits)]
+            bits = score_maps(logits, points, Cells.of(SIDE, stimulus.frame))[:, 0]
+            gains.append(bits - np.log2(self.centre[number][FINE.holding(points)]))
         found, metric = summarise(np.array([each.mean() for each in gains], float)), "information gain"
         gain, low, high = (float(found[name]) for name in ("value", "low", "high"))
         names = sorted(self.held.task.class_names[number] for number in self.held.numbers)
