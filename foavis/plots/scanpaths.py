@@ -60,7 +60,8 @@ def draw_scanpath(
     for first, numbers in numbered(pixels, 0.1 * max(picture.size)).items():
         place = pixels[first] / picture.size
         outward = np.where(pixels[first] >= pixels.mean(0), 1, -1)  # away from the other fixations,
-        side = np.where(place < 0.15, 1, np.where(place > 0.85, -1, outward))  # but not over the edge
+        room = np.array([min(0.5, 0.1 + 0.05 * len(numbers)), 0.15])
+        side = np.where(place < room, 1, np.where(place > 1 - room, -1, outward))  # but not over the edge
         axes.annotate(
             numbers,
             tuple(pixels[first]),
