@@ -1190,8 +1190,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                        'foavis.gaze.imitating.Stimulus.memories': ( 'gaze/imitating.html#stimulus.memories',
                                                                                     'foavis/gaze/imitating.py'),
                                        'foavis.gaze.imitating.Stimulus.of': ('gaze/imitating.html#stimulus.of', 'foavis/gaze/imitating.py'),
-                                       'foavis.gaze.imitating.Stimulus.points': ( 'gaze/imitating.html#stimulus.points',
-                                                                                  'foavis/gaze/imitating.py'),
                                        'foavis.gaze.imitating.find_gaze': ('gaze/imitating.html#find_gaze', 'foavis/gaze/imitating.py'),
                                        'foavis.gaze.imitating.follow_all': ('gaze/imitating.html#follow_all', 'foavis/gaze/imitating.py'),
                                        'foavis.gaze.imitating.follow_some': ('gaze/imitating.html#follow_some', 'foavis/gaze/imitating.py'),

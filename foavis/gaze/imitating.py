@@ -122,6 +122,7 @@ GAZE_SET = DataSet(replace(IMAGENET, name="gaze", class_names=()), find_gaze)
 class Stimulus:
     past: Tensor  # (n, RECALLED, 2) for each saccade. Those of the followed trials come first.
     ends: Tensor  # (n, 2)
+    points: Array  # the ends as they were given. Rounding could put one on the picture's edge into the padding.
     files: Sequence[Path]  # the memories of each followed trial
     frame: Frame
 
@@ -130,12 +131,8 @@ class Stimulus:
         """The paths are in shares of the picture's width and height."""
         walks = [torch.tensor((2 * path - 1) * frame.size / frame.span, dtype=torch.float32) for path in paths]
         past = [recent(walk[None, :step]) for walk in walks for step in range(1, len(walk))]
-        return cls(torch.cat(past), torch.cat([walk[1:] for walk in walks]), files, frame)
-
-    @property
-    def points(self) -> Array:
-        """The ends, in shares of the picture's width and height."""
-        return np.asarray((self.ends.numpy() * self.frame.span / self.frame.size + 1) / 2)
+        ends, points = torch.cat([walk[1:] for walk in walks]), np.concatenate([path[1:] for path in paths])
+        return cls(torch.cat(past), ends, points, files, frame)
 
     def memories(self) -> Tensor:
         """(m, D, G, G): the hidden state before each of the first m saccades."""
