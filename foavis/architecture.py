@@ -70,6 +70,7 @@ class Architecture:
     system: str = "foavis"  # or an earlier model: see systems/
     glimpses: int = 4  # in a rollout, unless it asks for another number
     backbone: str = "unet"  # or flat, spotlight, timm:NAME, or your own as module:Class
+    cut: int | None = None  # blocks of a pretrained transformer that come before the memory; by default a quarter
     scotoma: float = 0.0  # the eye is blind within so many percent of the width from its fixation
     tunnel: float | None = None  # and beyond so many
 

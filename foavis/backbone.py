@@ -27,7 +27,7 @@ class Backbone(nn.Module):
     channels_last: ClassVar[bool] = False  # it is quicker in that order at any width
     half_precision: ClassVar[bool] = False  # it runs in bfloat16 wherever the hardware has it
     family: ClassVar[str] = "unet"  # whose recipes it takes, unless one is written for it
-    unused: ClassVar[tuple[str, ...]] = ("rank", "near_lr_factor")  # the settings of a run that mean nothing to it
+    unused: ClassVar[tuple[str, ...]] = ("rank", "cut", "near_lr_factor")  # the settings that mean nothing to it
     needs: ClassVar[dict[str, str]] = {}  # the parts that it cannot work without
 
     def __init__(self, architecture: Architecture) -> None:

@@ -35,6 +35,7 @@ class Method:
     entropy_target: float = 0.0  # in nats, or 0 for no entropy term
     entropy_floor: float = 0.0  # in nats, for each map
     reward_group: int = 0  # images whose rewards are scaled together, or 0 for the whole batch
+    summary_weight: float = 0.0  # for a pretrained network: see backbones/distilling
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Losses:
 class Objective:
     """What a model is trained to lower."""
 
-    unused: ClassVar[tuple[str, ...]] = ()  # the settings of a run that mean nothing to it
+    unused: ClassVar[tuple[str, ...]] = ("summary_weight",)  # the settings of a run that mean nothing to it
     family: ClassVar[str | None] = None  # of the backbones that it works with, or None for all
     validate: Callable[..., Any] | None = None  # scores a run, if the task's labels cannot
     unit: ClassVar[str] = "%"  # of that score

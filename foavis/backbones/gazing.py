@@ -66,14 +66,14 @@ class GazePolicy(LearnedPolicy):
 
     def __init__(self, written: int, features: int, layers: int, kinship: int = 4) -> None:
         super().__init__(features, 0)
-        self.written, self.dropout = written, nn.Dropout2d(0.3)
+        self.written, self.dropout = written, nn.Dropout2d(0.6)
         self.narrow = nn.Sequential(nn.Conv2d(3 * written + 1, features, 1), nn.GroupNorm(1, features))
         self.layers = nn.ModuleList(
             nn.Conv2d(features, features, 3, padding=2**n, dilation=2**n) for n in range(layers)
         )
         self.net = nn.Sequential(nn.GELU(), nn.Conv2d(features, 4 * (1 + kinship), 1), nn.PixelShuffle(2))
         self.habits = nn.Parameter(torch.zeros(max(TABLE_OF_ANCHOR) + 1, KNOTS, KNOTS))
-        self.heed = nn.Parameter(torch.zeros(1, KNOTS, KNOTS))  # how much the picture counts, around the fixation
+        self.heed = nn.Parameter(torch.zeros_like(self.habits))  # how much the picture counts, around each anchor
 
     def forward(self, hidden: Tensor) -> Tensor:
         """(B, 1 + kinship, 2 G, 2 G): all that depends on the picture."""
@@ -90,8 +90,9 @@ class GazePolicy(LearnedPolicy):
         here = F.grid_sample(maps[:, 1:], past[:, None, :1], padding_mode="border", align_corners=False)
         both = torch.stack([maps[:, 0], (here * maps[:, 1:]).sum(1)], dim=1)
         draws, akin = F.interpolate(both, SIDE, mode="bilinear").unbind(1)
-        habit = laid_around(self.habits[TABLE_OF_ANCHOR], anchors(past))
-        return (draws * (1 + laid_around(self.heed, past[:, :1])) + akin + habit).float()
+        points = anchors(past)
+        habit, heed = (laid_around(tables[TABLE_OF_ANCHOR], points) for tables in (self.habits, self.heed))
+        return (draws * (1 + heed) + akin + habit).float()
 
     def scores(self, state: State) -> Tensor:
         return self.after(self(state.hidden.detach()), recent(state.fixations))

@@ -99,7 +99,7 @@ def record(network: nn.Module, example: Tensor) -> bytes:
 
 
 def graph_of(halves: Transformer, part: str, example: Tensor) -> bytes:
-    mark = hashlib.sha256(repr([halves, part, example.shape, torch.__version__, our_code()]).encode())
+    mark = hashlib.sha256(repr([halves, halves.cut, part, example.shape, torch.__version__, our_code()]).encode())
     for tensor in (*halves.parameters(), *halves.buffers()):
         mark.update(tensor.detach().contiguous().numpy().data)
     file = platformdirs.user_cache_path("foavis") / "int8" / f"{mark.hexdigest()[:32]}.onnx"

@@ -69,9 +69,12 @@ def find_weights(backbone: str, download: bool | None) -> tuple[str, Path]:
 class Transformer(nn.Module):
     """One of timm's `VisionTransformer`s, in two halves."""
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, cut: int | None = None) -> None:
         super().__init__()
-        self.network, self.cut, self.extra = network, max(1, len(network.blocks) // 4), network.num_prefix_tokens
+        self.network, self.quarter, self.extra = network, max(1, len(network.blocks) // 4), network.num_prefix_tokens
+        self.cut = cut or self.quarter
+        if self.cut > 2 * self.quarter:
+            raise InputError(f"cut can be at most {2 * self.quarter} for this network, not {cut}.")
         self.side: int = network.patch_embed.img_size[0]  # of the pictures that it takes
         for block in network.blocks:
             block.attn.fused_attn = False  # with so few tokens, the fused kernel costs a processor twice the time
@@ -100,8 +103,8 @@ class Transformer(nn.Module):
     def middle(self, features: Tensor) -> Tensor:
         """The maps after a half and after three quarters of the blocks, side by side."""
         tokens = torch.cat([self.tokens.expand(len(features), -1, -1), features.flatten(2).mT], dim=1)
-        half = self.network.blocks[self.cut : 2 * self.cut](tokens)
-        return self.as_map(torch.cat([half, self.network.blocks[2 * self.cut : 3 * self.cut](half)], dim=2))
+        half = self.network.blocks[self.cut : 2 * self.quarter](tokens)
+        return self.as_map(torch.cat([half, self.network.blocks[2 * self.quarter : 3 * self.quarter](half)], dim=2))
 
     def uncut(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """What both halves give when nothing comes between them. Gradients reach back to the early features."""
@@ -155,7 +158,7 @@ def refusing(backbone: str) -> Iterator[None]:
         ) from error
 
 
-def open_network(backbone: str, grid: int) -> tuple[str, Transformer | Convolutional]:
+def open_network(backbone: str, grid: int, cut: int | None = None) -> tuple[str, Transformer | Convolutional]:
     """The name with its revision, and the network, for a memory of `grid` cells a side."""
     import timm
     from safetensors import SafetensorError
@@ -170,11 +173,13 @@ def open_network(backbone: str, grid: int) -> tuple[str, Transformer | Convoluti
         except SafetensorError:
             raise InputError(f"{file} is damaged. Delete it, and try again.") from None
         if not isinstance(network, VisionTransformer):
+            if cut:
+                raise InputError(f"cut counts a transformer's blocks, and {name} is no transformer.")
             return pinned, Convolutional(network, grid)
         if not isinstance(network.patch_embed, PatchEmbed):
             raise ValueError("it is a hybrid, whose tokens come from a convolutional network and not from patches")
         network.set_input_size(img_size=(grid * network.patch_embed.patch_size[0],) * 2)
-        return pinned, Transformer(network)
+        return pinned, Transformer(network, cut)
 
 # %% ../../nbs/backbones/02_networks.ipynb #bb688195
 def agree(ours: Tensor, timms: Tensor) -> bool:

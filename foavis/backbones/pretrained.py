@@ -88,7 +88,7 @@ class Pretrained(Backbone):
         return find_weights(name, download)
 
     def __init__(self, architecture: Architecture) -> None:
-        name, halves = open_network(architecture.backbone, architecture.grid)
+        name, halves = open_network(architecture.backbone, architecture.grid, architecture.cut)
         super().__init__(replace(architecture, backbone=name))
         self.halves, network = halves, halves.network
         self.seen_as = replace(architecture.task, **{key: network.pretrained_cfg[key] for key in ("mean", "std")})

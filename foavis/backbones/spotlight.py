@@ -107,7 +107,7 @@ FAINT = 20  # white pixels: a lighter spot is only the fringe of another
 class Spotlight(Backbone):
     """Finds the characters in a glimpse, and reads each. The one at the fixation is read closely."""
 
-    classifier, channels_last, needs, unused = PeakHead, True, {"sensor": "log_polar"}, ("rank",)
+    classifier, channels_last, needs, unused = PeakHead, True, {"sensor": "log_polar"}, ("rank", "cut")
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)

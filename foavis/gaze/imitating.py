@@ -211,7 +211,7 @@ class Imitation(Objective):
     unused = (
         *Distillation.unused,
         *("glimpses", "policy_weight", "stop_gradient", "frozen", "easy_start", "quirks", "gpus", "compile"),
-        *("source", "splits", "mask_ids", "listed", "least_crop", "mirror"),
+        *("source", "splits", "mask_ids", "listed", "least_crop", "mirror", "supervision", "summary_weight"),
     )
 
     @property

@@ -66,6 +66,7 @@ class ModelSettings(Settings):
     backbone: str = "unet"  # or flat, spotlight, timm:NAME or module:Class
     width: Annotated[int, Field(ge=1, le=256)] = 64
     rank: Annotated[int, Field(ge=1, le=256)] | None = None  # of a pretrained network's adapters
+    cut: PositiveInt | None = None  # blocks of a pretrained transformer that come before the memory
     features: Annotated[int, Field(ge=1, le=512)] = 128
     bins: Annotated[int, Field(le=256)] = 64
     grid: Annotated[int, Field(le=256)] = 64
@@ -94,6 +95,7 @@ class LearningSettings(Settings):
     entropy_target: Weight = 0.0
     entropy_floor: Weight = 0.0
     reward_group: NonNegativeInt = 0
+    summary_weight: Weight = 0.0
 
     # The optimiser
     optimiser: Literal["adamw", "muon"] = "adamw"
@@ -413,7 +415,7 @@ def _form_of_init(dataset: str, given: dict[str, Any]) -> dict[str, Any]:
     form |= {"fit": source.task.fit} if DATASETS[dataset].task.channels > 1 else {}
     form |= {} if DATASETS[dataset].task_is_known else {"size": source.task.size}
     if not is_own(source.backbone) and "width" in find_part("backbone", source.backbone).unused:
-        form["rank"] = form.pop("width")
+        form |= {"rank": form.pop("width"), "cut": source.cut}
     return form
 
 

@@ -81,6 +81,9 @@ def _for_channels(weight: Tensor, own: Tensor, channels: tuple[int, int]) -> Ten
 def carry_over(source: Model, model: Model, new_policy: bool = False) -> list[str]:
     """Copy what suits `model` into it. Returns the names of the tensors that start afresh."""
     theirs, fresh, found = dict(source.named_children()), [], source.architecture
+    if found.cut != model.architecture.cut:  # its tensors would fit, and mean something else
+        remedy = f"Add -p cut {found.cut}" if found.cut else "Leave cut out"
+        raise InputError(f"init does not fit this model: its network is cut elsewhere. {remedy}.")
     for name, part in model.named_children():
         weights, own = dict(theirs[name].state_dict()) if name in theirs else {}, part.state_dict()
         if name == "backbone":  # a passive one may lack some layers of its active twin

@@ -92,6 +92,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} has format version {content.get('version')}, which needs a newer foavis.")
     if content.get("format") == "foavis" and content.get("config"):
         content["config"] = migrated(content["config"])
+    if content.get("format") == "foavis" and (heed := content.get("weights", {}).get("policy_head.heed")) is not None:
+        # A gaze model of version 0.2 has only the first of these tables. Tables of zeros change nothing.
+        habits = content["weights"].get("policy_head.habits", heed)
+        content["weights"]["policy_head.heed"] = torch.cat([heed, torch.zeros_like(habits[len(heed) :])])
     return content
 
 # %% ../../nbs/training/04_loading.ipynb #1e151556
