@@ -37,10 +37,9 @@ def gains(harms: Tensor, blur: Tensor, grid: int, field: VisualField | None = No
 LIKENESS = 10.0  # the weight of the places' loss
 
 
-def divergence(taught: Tensor, logits: Tensor) -> Tensor:
-    """(B, T): the KL divergence of (B, T, K) answers from the teacher's (B, K) one."""
-    wanted = taught.detach().log_softmax(1)[:, None]
-    return (wanted.exp() * (wanted - logits.float().log_softmax(2))).sum(2)
+def divergence(sharp: Tensor, logits: Tensor) -> Tensor:
+    """(...): the KL divergence of (..., K) logits from the teacher's log probabilities, on the device of those."""
+    return (sharp.exp() * (sharp - logits.float().log_softmax(-1).to(sharp.device))).sum(-1)
 
 
 def unlikeness(states: list[Tensor], taught: Tensor, channels: slice) -> Tensor:
@@ -64,9 +63,10 @@ class Distillation(Objective):
                 taught = model.task_head(hidden).float()
         judged = [state[0] for state in trace.states[-1 if self.method.supervision == "last_step" else 0 :]]
         if backbone.knows_classes:
-            errors = divergence(taught, logits)
+            wanted = taught.detach().log_softmax(1)[:, None]
+            errors = divergence(wanted, logits)
             # A slice of `logits` would send zeros back through the other glimpses, which takes as long as a gradient.
-            task = divergence(taught, torch.stack([model.task_head(each) for each in judged], dim=1)).mean()
+            task = divergence(wanted, torch.stack([model.task_head(each) for each in judged], dim=1)).mean()
             overall = errors.mean()
         else:
             task, errors = self.judge(trace, images, labels)

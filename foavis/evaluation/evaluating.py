@@ -21,6 +21,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor
 
 from ..architecture import Task
+from ..backbones.distilling import divergence
 from ..base.errors import InputError, some
 from ..base.files import make_folder, write_json, write_text
 from ..base.runtime import progress, say
@@ -32,7 +33,7 @@ from ..data.folder import split_by_position, unseen, whole_of, with_white
 from ..data.pictures import Frame
 from ..data.sources import DatasetName, DataSettings, Pair
 from .blind_paths import RACE_IMAGES, best_fixed_path, shuffled
-from .divergence import divergence, has_a_teacher, sharp_answers
+from .divergence import has_a_teacher, sharp_answers
 from .scanpath_files import ScanpathFile, image_keys, write_scanpaths
 from .scorecard import compared, outcomes, pooled_scores, stopping, summary
 from ..heuristics import NAMES, PATHS, names_a_policy

@@ -89,17 +89,8 @@ def schedule_of(config: Config, data: Mapping[str, Data]) -> Schedule:
     return Schedule.of(config, len(data[config.data_key].training) if config.data_key in data else None)
 
 
-SIZES = {
-    "system",
-    "backbone",
-    "width",
-    "rank",
-    "cut",
-    "features",
-    "bins",
-    "grid",
-    "batch_size",
-}  # which set a step's cost
+# The settings on which a step's cost depends
+SIZES = {"system", "backbone", "width", "rank", "cut", "features", "bins", "grid", "batch_size"}
 
 
 def seconds_for_a_pass(config: Config, data: Data) -> float:

@@ -88,11 +88,13 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             ) from error
     if not isinstance(content, dict):
         raise InputError(f"{path} is no checkpoint: it holds a {type(content).__name__}.")
-    if content.get("format") == "foavis" and content.get("version") != FORMAT_VERSION:
+    if content.get("format") != "foavis":
+        return content
+    if content.get("version") != FORMAT_VERSION:
         raise InputError(f"{path} has format version {content.get('version')}, which needs a newer foavis.")
-    if content.get("format") == "foavis" and content.get("config"):
+    if content.get("config"):
         content["config"] = migrated(content["config"])
-    if content.get("format") == "foavis" and (heed := content.get("weights", {}).get("policy_head.heed")) is not None:
+    if (heed := content.get("weights", {}).get("policy_head.heed")) is not None:
         # A gaze model of version 0.2 has only the first of these tables. Tables of zeros change nothing.
         habits = content["weights"].get("policy_head.habits", heed)
         content["weights"]["policy_head.heed"] = torch.cat([heed, torch.zeros_like(habits[len(heed) :])])
